@@ -1,0 +1,7 @@
+#include <pybind11/pybind11.h>
+
+namespace cvpattern::bindings {
+
+void bind_pruning(pybind11::module_) {}
+
+}  // namespace cvpattern::bindings

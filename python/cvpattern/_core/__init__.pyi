@@ -1,0 +1,6 @@
+from . import hierarchy as hierarchy
+from . import motions as motions
+from . import pairs as pairs
+from . import pruning as pruning
+from . import search as search
+from . import verified as verified

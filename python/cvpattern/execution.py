@@ -1,0 +1,59 @@
+"""Where the work of a call runs. The one ``map`` here is all that stages know of it."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from ._checks import check_integer
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress = Callable[[str, int, int], None]  # stage, tasks done, tasks in all
+
+_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
+
+def thread_count(threads: int | None) -> int:
+    """``threads`` checked or, for None, the cores that affinity and the container allow."""
+    if threads is not None:
+        check_integer("threads", threads, 1, 4096)
+        return int(threads)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    quota, period = _CPU_QUOTA.read_text().split() if _CPU_QUOTA.exists() else ("max", "")
+    return min(cores or 1, 4096 if quota == "max" else math.ceil(int(quota) / int(period)))
+
+
+class Runner:
+    """Runs tasks on threads of this process."""
+
+    def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
+        self.threads = thread_count(threads)
+        self.progress = progress or (lambda stage, done, total: None)
+
+    def map(
+        self, stage: str, function: Callable[[T], R], tasks: Iterable[T], total: int
+    ) -> Iterator[R]:
+        """``function`` of each task, in order. Tasks are drawn only a little ahead of need."""
+        self.progress(stage, 0, total)
+        for done, answer in enumerate(self._run(function, tasks), start=1):
+            self.progress(stage, done, total)
+            yield answer
+
+    def _run(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+        pool = ThreadPoolExecutor(self.threads, thread_name_prefix="cvpattern")
+        running: deque[Future[R]] = deque()
+        try:
+            for task in tasks:
+                running.append(pool.submit(function, task))
+                if len(running) > 4 * self.threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+        finally:
+            # After Ctrl-C, tasks in flight finish on their own: the caller does not wait.
+            pool.shutdown(wait=not running, cancel_futures=True)
