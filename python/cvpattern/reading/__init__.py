@@ -44,6 +44,16 @@ class Source:
     content: Any
     page: int | None = None
 
+    @property
+    def path(self) -> Path | None:
+        return self.content.absolute() if isinstance(self.content, Path) else None
+
+    def read_colour(self, fit: Callable[[Size], Size]) -> Picture:
+        """(h, w, 3) RGB pixels as a viewer shows them, resized to ``fit(full size)``."""
+        image = Image.open(self.path) if self.path else Image.fromarray(self.content)
+        with image:
+            return Picture(np.asarray(image.convert("RGB").resize(fit(image.size))), image.size)
+
     def read(self, fit: Callable[[Size], Size]) -> Picture:
         """Grey pixels for matching, resized to ``fit(full size)``."""
         if isinstance(self.content, np.ndarray):
@@ -69,3 +79,10 @@ def gather(inputs: Inputs) -> list[Source | Features | UnreadableImageError]:
         paths = sorted(Path(inputs).glob("*.jpg")) if Path(inputs).is_dir() else [Path(inputs)]
         return [Source(str(path), path) for path in paths]
     return [source for item in inputs for source in gather(item)]
+
+
+def source_for(
+    path: str | Path, page: int | None = None, *, name: str | None = None, size: Size | None = None
+) -> Source:
+    """The source of one image in a file, which is not opened until it is read."""
+    return Source(name or str(path), Path(path).absolute(), page)

@@ -1,0 +1,92 @@
+"""``cvpattern discover``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..options import DETAILS, METHODS, method_options
+from . import outputs
+from .console import checking, progress_bar, working
+from .method_flags import with_method_flags
+from .process import keep_freed_memory
+
+EXAMPLES = """\b
+Examples:
+  cvpattern discover photos/ --report report/
+  cvpattern discover shelf.jpg --json result.json
+  cvpattern discover test/ --against train/ --csv leaks.csv
+  cvpattern discover a.jpg b.jpg --method bouza --json -
+"""
+
+
+@with_method_flags
+def command(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT...", help="Images, PDFs, or folders to search in full."),
+    ],
+    json: outputs.Json = None,
+    report: outputs.Report = None,
+    coco: outputs.Coco = None,
+    csv: outputs.Csv = None,
+    links_csv: outputs.LinksCsv = None,
+    graphml: outputs.Graphml = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="INPUT", help="Report only what occurs both in the inputs and here. Repeatable."
+        ),
+    ] = None,
+    masks: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PATH",
+            help="Search only where a mask is white: one image for all inputs, or a folder of "
+            "masks named like the images.",
+        ),
+    ] = None,
+    method: Annotated[str, typer.Option(metavar="|".join(METHODS), help="How to search.")] = (
+        "verified"
+    ),
+    detail: Annotated[
+        str, typer.Option(metavar="|".join(DETAILS), help="Finer finds smaller things, slower.")
+    ] = "default",
+    threads: Annotated[
+        int | None, typer.Option(metavar="N", help="Threads to use. Default: one per core.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Stop at an unreadable file instead of skipping it.")
+    ] = False,
+    quiet: outputs.Quiet = False,
+    **flags: Any,
+) -> None:
+    """Find what repeats in images.
+
+    An option marked [name] belongs to that --method.
+    """
+    keep_freed_memory()
+    options = {name: value for name, value in flags.items() if value is not None}
+    wanted = outputs.Outputs(
+        json=json, report=report, coco=coco, csv=csv, links_csv=links_csv, graphml=graphml,
+        quiet=quiet,
+    )  # fmt: skip
+    with checking():
+        method_options(method, options)
+        wanted.check([Path(name) for name in (*inputs, *(against or ()), masks) if name])
+    with working(quiet):
+        from ..discovery import discover
+
+        with progress_bar(quiet) as progress:
+            result = discover(
+                inputs,
+                method=method,
+                against=against or None,
+                detail=detail,
+                masks=masks,
+                strict=strict,
+                threads=threads,
+                progress=progress,
+                **options,
+            )
+        wanted.write(result)

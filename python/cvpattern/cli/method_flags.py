@@ -1,0 +1,56 @@
+"""A flag for every field of the methods' option classes."""
+
+from collections.abc import Callable
+from dataclasses import Field, fields
+from inspect import Parameter, signature
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Optional, TypeVar, Union, get_args, get_origin
+
+import typer
+
+from ..options import METHODS
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def with_method_flags(command: Command) -> Command:
+    """Show Typer the flags in place of ``command``'s ``**options``. One not given is None."""
+    owners: dict[str, dict[str, Field[Any]]] = {}
+    for method, kind in METHODS.items():
+        for field in fields(kind):
+            owners.setdefault(field.name, {})[method] = field
+    flags = [_parameter(name, by_method) for name, by_method in owners.items()]
+    own = signature(command)
+    named = [p for p in own.parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
+    command.__signature__ = own.replace(parameters=[*named, *flags])  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in [*named, *flags]}
+    return command
+
+
+def _parameter(name: str, by_method: dict[str, Field[Any]]) -> Parameter:
+    kind = _value_type(next(iter(by_method.values())).type)
+    flag = name.replace("_", "-")
+    methods_by_help: dict[str, list[str]] = {}
+    for method, field in by_method.items():
+        methods_by_help.setdefault(_help(field), []).append(method)
+    option = typer.Option(
+        f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
+        help=" ".join(f"[{', '.join(names)}] {text}" for text, names in methods_by_help.items()),
+        show_default=False,
+    )
+    annotation = Annotated[Optional[kind], option]  # type: ignore[valid-type]  # noqa: UP045
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def _value_type(hint: Any) -> Any:
+    """What a flag's text is converted to. The option classes check choices and ranges."""
+    if get_origin(hint) in (Union, UnionType):
+        return _value_type(next(kind for kind in get_args(hint) if kind is not NoneType))
+    return type(get_args(hint)[0]) if get_origin(hint) is Literal else hint
+
+
+def _help(field: Field[Any]) -> str:
+    text: str = field.metadata.get("help", "")
+    if isinstance(field.default, bool):
+        return f"{text} Default: {'on' if field.default else 'off'}."
+    return text if field.default is None else f"{text} Default: {field.default}."

@@ -1,0 +1,102 @@
+"""A result in a few lines of plain text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ._files import printable
+from .result import ImageInfo, Pattern, Result
+
+_PATTERNS_SHOWN = 20
+_IMAGES_PER_PATTERN = 4
+_FILES_SHOWN = 10
+
+
+def summarise(result: Result) -> str:
+    """What was found, and what could not be seen or was not looked for."""
+    blocks = (_findings, _comparison, _blind_spots)
+    return "\n\n".join(filter(None, ("\n".join(block(result)) for block in blocks)))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _name(image: ImageInfo) -> str:
+    return printable(image.path) + (f", page {image.page}" if image.page else "")
+
+
+def _shortened(lines: Sequence[str], limit: int, indent: int) -> Iterator[str]:
+    shown = lines if len(lines) <= limit + 1 else lines[:limit]
+    yield from (" " * indent + line for line in shown)
+    if len(shown) < len(lines):
+        yield " " * indent + f"... and {len(lines) - len(shown):,} more"
+
+
+def _images_with_patterns(result: Result) -> set[int]:
+    return {instance.image for pattern in result.patterns for instance in pattern.instances}
+
+
+def _findings(result: Result) -> Iterator[str]:
+    images = _count(len(result.images), "image")
+    skipped = f" ({_count(len(result.skipped), 'file')} skipped)" if result.skipped else ""
+    if not result.patterns:
+        yield f"No patterns found in {images}{skipped}."
+        return
+    instances = sum(len(pattern.instances) for pattern in result.patterns)
+    yield (
+        f"Found {_count(len(result.patterns), 'pattern')} with {_count(instances, 'instance')} "
+        f"in {len(_images_with_patterns(result)):,} of {images}{skipped}."
+    )
+    yield ""
+    for number, pattern in enumerate(result.patterns[:_PATTERNS_SHOWN], start=1):
+        yield from _pattern(number, pattern, result.images)
+    if rest := result.patterns[_PATTERNS_SHOWN:]:
+        kinds = Counter(pattern.kind for pattern in rest if pattern.kind != "object")
+        among = " and ".join(_count(number, kind) for kind, number in sorted(kinds.items()))
+        yield (
+            f"... and {_count(len(rest), 'more pattern')}{f', including {among}' if among else ''}"
+            ". The JSON file and the report list them all."
+        )
+
+
+def _pattern(number: int, pattern: Pattern, images: Sequence[ImageInfo]) -> Iterator[str]:
+    per_image = Counter(instance.image for instance in pattern.instances)
+    facts = [f"{_count(len(pattern.instances), 'instance')} in {_count(len(per_image), 'image')}"]
+    for trait in ("mirrored", "inverted"):
+        if having := sum(getattr(instance, trait) for instance in pattern.instances):
+            facts.append(f"{having:,} {trait}")
+    kind = "" if pattern.kind == "object" else f" ({pattern.kind})"
+    yield f"Pattern {number}{kind}: {', '.join(facts)}, score {pattern.score:,.1f}"
+    names = [
+        _name(images[index]) + (f" ({copies} times)" if copies > 1 else "")
+        for index, copies in sorted(per_image.items())
+    ]
+    yield from _shortened(names, _IMAGES_PER_PATTERN, 4)
+
+
+def _comparison(result: Result) -> Iterator[str]:
+    inputs = [index for index, image in enumerate(result.images) if image.set == "a"]
+    if not inputs:
+        return
+    matched = _images_with_patterns(result).intersection(inputs)
+    blind = sum(not result.images[index].matchable for index in inputs if index not in matched)
+    yield (
+        f"{_count(len(inputs), 'image')} set against {len(result.images) - len(inputs):,}: "
+        f"{len(matched):,} matched, {len(inputs) - len(matched) - blind:,} unmatched, "
+        f"{blind:,} unmatchable."
+    )
+
+
+def _blind_spots(result: Result) -> Iterator[str]:
+    if blind := [_name(image) for image in result.images if not image.matchable]:
+        yield f"{_count(len(blind), 'image')} had too little detail to match anything:"
+        yield from _shortened(blind, _FILES_SHOWN, 4)
+    if lost := [printable(f"{file.path}: {file.reason}") for file in result.skipped]:
+        yield f"Skipped {_count(len(lost), 'file')}:"
+        yield from _shortened(lost, _FILES_SHOWN, 4)
+    two_sets = any(image.set for image in result.images)
+    if not result.options.get("within_image", True) and not two_sets:
+        yield (
+            "The search for repeats found only within one image was off: "
+            "turn it on with --within-image (within_image=True)."
+        )
