@@ -1,0 +1,36 @@
+from collections.abc import Sequence
+
+from .._arrays import Bytes, Ints
+
+_Partition = tuple[Bytes, Ints, Bytes, int]  # branches, starts, centres, beam
+_Tables = tuple[Ints, Ints, Ints]  # image, feature, distance
+
+def simd_level() -> str: ...
+def nearest(
+    queries: Bytes, base: Bytes, k: int, permutation: Bytes | None, threads: int, /
+) -> _Tables: ...
+def merge(a: _Tables, b: _Tables, /) -> _Tables: ...
+def train(
+    sample: Bytes, branches: int, cells: int, threads: int, /
+) -> tuple[Bytes, Ints, Bytes]: ...
+def assign(partition: _Partition, descriptors: Bytes, threads: int, /) -> Ints: ...
+
+class Shard:
+    def __init__(
+        self,
+        partition: _Partition,
+        descriptors: Sequence[Bytes],
+        cells: Sequence[Ints],
+        images: Sequence[int],
+        /,
+    ) -> None: ...
+    def search(
+        self,
+        queries: Sequence[Bytes],
+        images: Sequence[int],
+        k: int,
+        probes: int,
+        permutation: Bytes | None,
+        threads: int,
+        /,
+    ) -> _Tables: ...

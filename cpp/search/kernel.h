@@ -1,0 +1,60 @@
+// The integer kernel under every search: exact squared distances from a few descriptors (rows) to
+// a few hundred packed ones (columns), with the threshold fused in.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "common/features.h"
+
+namespace cvpattern::search {
+
+inline constexpr int kLanes = 16;  // columns in a panel
+inline constexpr int kTileRows = 8;
+inline constexpr int kTileColumns = 512;
+inline constexpr std::int32_t kMaxDistance = kDescriptorSize * 255 * 255;
+inline constexpr std::int32_t kNoDistance = std::numeric_limits<std::int32_t>::max();
+inline constexpr std::int32_t kNoGroup = -1;
+
+struct Row {
+  const Descriptor* descriptor;
+  std::int32_t group;  // columns of this group are never hits
+  std::int32_t limit;  // nor are those at a squared distance above this; at most kMaxDistance
+};
+
+// Sixteen columns. A kernel chooses the layout of `bytes` and the meaning of `terms`, which it
+// adds to each distance.
+struct alignas(64) Panel {
+  std::uint8_t bytes[kLanes * kDescriptorSize];
+  std::int32_t terms[kLanes];
+  std::int32_t groups[kLanes];
+};
+
+// A term that puts an unused column beyond every limit.
+inline constexpr std::int32_t kPaddingTerm = 1 << 30;
+
+struct alignas(64) Tile {
+  std::int32_t distances[kTileRows * kTileColumns];      // at row * kTileColumns + column
+  std::int32_t minima[kTileRows][kLanes];                // over the columns that share a lane
+  std::int32_t hits[kTileRows * kTileColumns + kLanes];  // ascending indices into `distances`
+};
+
+// One instruction set's functions. All give the same hits.
+struct Kernel {
+  const char* name;
+  // Fills a panel's bytes and terms from kLanes descriptors.
+  void (*pack)(const Descriptor* const* columns, Panel& panel);
+  // Compares kTileRows rows with the panels and returns the number of hits. With `keep` in
+  // 1..kLanes it may leave out hits that are farther than a row's nearest `keep`.
+  int (*scan)(const Row* rows, const Panel* panels, int panel_count, int keep, Tile& tile);
+};
+
+// The kernels that this processor can run, fastest first.
+std::vector<Kernel> supported_kernels();
+
+// The fastest one, or the one that the environment variable CVPATTERN_SIMD names. Throws
+// std::invalid_argument if that is not supported.
+const Kernel& active_kernel();
+
+}  // namespace cvpattern::search

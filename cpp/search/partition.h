@@ -1,0 +1,47 @@
+// A k-means partition of descriptor space in two levels: branches, each of which owns some cells.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "common/execution.h"
+#include "search/top_k.h"
+
+namespace cvpattern::search {
+
+// Borrows its arrays. Safe to use from any thread.
+class Partition {
+ public:
+  // Branch b owns the cells from starts[b] to starts[b + 1]. A descriptor looks for its cells in
+  // its `beam` nearest branches. Throws std::invalid_argument if the arrays do not agree.
+  Partition(Span<Descriptor> branches, Span<std::int32_t> starts, Span<Descriptor> centres,
+            int beam);
+
+  std::size_t cell_count() const { return centres_.size(); }
+
+  // The `count` nearest cells that each query finds. Serial.
+  TopK probe(Span<Descriptor> queries, int count, const Execution& execution) const;
+
+  // The first cell that each descriptor would probe.
+  std::vector<std::int32_t> assign(Span<Descriptor> descriptors, const Execution& execution) const;
+
+ private:
+  Span<Descriptor> branches_;
+  Gallery centres_;
+  Lists cells_of_branch_;
+  int beam_;
+};
+
+struct TrainedPartition {
+  std::vector<Descriptor> branches;
+  std::vector<std::int32_t> starts;
+  std::vector<Descriptor> centres;
+};
+
+// About `cells` cells in at most `branches` branches, from a sample that is not empty. Integer
+// arithmetic and a fixed seed make the answer the same everywhere.
+TrainedPartition train_partition(Span<Descriptor> sample, int branches, int cells,
+                                 const Execution& execution);
+
+}  // namespace cvpattern::search

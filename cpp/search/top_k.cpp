@@ -1,0 +1,57 @@
+#include "search/top_k.h"
+
+#include "search/block.h"
+
+namespace cvpattern::search {
+
+Lists TopK::holders(std::size_t count) const {
+  return make_lists(count, [&](auto add) {
+    for (std::size_t query = 0, queries = size(); query < queries; ++query) {
+      for (int rank = 0; rank < k_ && number(query, rank) >= 0; ++rank) {
+        add(number(query, rank), query);
+      }
+    }
+  });
+}
+
+TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& gallery,
+                  const Lists& cells, int k, const Execution& execution) {
+  constexpr std::size_t kAhead = 2 * kTileRows;
+  TopK best(queries.descriptors.size(), k);
+  Block block;
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    const Span<std::int32_t> rows = visitors[cell];
+    if (rows.empty()) continue;
+    const auto row_at = [&](std::size_t i) {
+      // Near the end of a cell, this looks ahead into the next one.
+      if (const std::size_t ahead = visitors.starts[cell] + i + kAhead;
+          ahead < visitors.members.size()) {
+        const std::int32_t next = visitors.members[ahead];
+        prefetch(&queries.descriptors[next]);
+        best.prefetch(next);
+        if (!queries.images.empty()) __builtin_prefetch(&queries.images[next]);
+      }
+      const std::int32_t query = rows[i];
+      return Row{&queries.descriptors[query],
+                 queries.images.empty() ? kNoGroup : queries.images[query], best.limit(query)};
+    };
+    const Span<Number> members = cells[cell];
+    for (std::size_t first = 0; first < members.size(); first += kTileColumns) {
+      execution.poll();
+      const std::size_t count = std::min<std::size_t>(kTileColumns, members.size() - first);
+      block.load(gallery, members.subspan(first, count));
+      block.scan(rows.size(), k, row_at, [&](std::size_t i, Number number, std::int32_t distance) {
+        best.offer(rows[i], number, distance);
+      });
+    }
+  }
+  return best;
+}
+
+TopK search_all(Span<Descriptor> queries, Span<Descriptor> base, int k,
+                const Execution& execution) {
+  return search_cells({queries, {}}, single_list(queries.size()), Gallery(base),
+                      single_list(base.size()), k, execution);
+}
+
+}  // namespace cvpattern::search

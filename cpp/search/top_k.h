@@ -1,0 +1,77 @@
+// The k nearest members of chosen cells: the one loop behind k-means, probing and shard search.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "common/execution.h"
+#include "search/gallery.h"
+#include "search/kernel.h"
+#include "search/lists.h"
+
+namespace cvpattern::search {
+
+// For each query, the k least (distance, number) pairs offered, whatever the order of offers.
+class TopK {
+ public:
+  TopK(std::size_t queries, int k) : k_(k), keys_(queries * k, key(kNoDistance, -1)) {}
+
+  int k() const { return k_; }
+  std::size_t size() const { return keys_.size() / k_; }
+  // -1 and kNoDistance where fewer than k were offered.
+  Number number(std::size_t query, int rank) const {
+    return static_cast<Number>(keys_[query * k_ + rank]);
+  }
+  std::int32_t distance(std::size_t query, int rank) const {
+    return static_cast<std::int32_t>(keys_[query * k_ + rank] >> 32);
+  }
+  // No offer beyond this distance can enter.
+  std::int32_t limit(std::size_t query) const {
+    return std::min(distance(query, k_ - 1), kMaxDistance);
+  }
+
+  void offer(std::size_t query, Number number, std::int32_t distance) {
+    // An insertion without branches: where it lands cannot be predicted.
+    const std::uint64_t offered = key(distance, number);
+    std::uint64_t* keys = &keys_[query * k_];
+    std::uint64_t before = 0;
+    for (int rank = 0, k = k_; rank < k; ++rank) {
+      const std::uint64_t held = keys[rank];
+      keys[rank] = std::min(held, std::max(before, offered));
+      before = held;
+    }
+  }
+
+  void prefetch(std::size_t query) const {
+    __builtin_prefetch(&keys_[query * k_]);
+    __builtin_prefetch(&keys_[query * k_ + k_ - 1]);
+  }
+
+  // For each of `count` numbers, the queries that hold it.
+  Lists holders(std::size_t count) const;
+
+ private:
+  static std::uint64_t key(std::int32_t distance, Number number) {
+    return static_cast<std::uint64_t>(distance) << 32 | static_cast<std::uint32_t>(number);
+  }
+
+  int k_;
+  std::vector<std::uint64_t> keys_;
+};
+
+struct Queries {
+  Span<Descriptor> descriptors;
+  Span<std::int32_t> images;  // for each, an image whose features it never finds; or empty
+};
+
+// Compares the queries in visitors[c] with the gallery's features in cells[c], for each cell c.
+// It goes cell by cell, so each feature is fetched once. Serial.
+TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& gallery,
+                  const Lists& cells, int k, const Execution& execution);
+
+// Compares every query with all of `base`. Serial.
+TopK search_all(Span<Descriptor> queries, Span<Descriptor> base, int k, const Execution& execution);
+
+}  // namespace cvpattern::search
