@@ -1,0 +1,139 @@
+"""The report's page, and the data that its scripts show."""
+
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+from pathlib import PurePath
+
+import jinja2
+import numpy as np
+
+from .. import __version__
+from .._arrays import Doubles
+from .._files import printable
+from ..labels import count, flags, image_name, pattern_colour, shared_folder
+from ..result import Instance, Link, Result
+from .folder import Folder
+from .pictures import Pictures
+
+_SCRIPTS = ("common.js", "figures.js", "compare.js", "viewer.js", "lists.js")  # in running order
+_MATCHES_IN_ALL = 100_000  # sample matches are thinned to about this many
+_MATCHES_PER_LINK = (8, 80)
+
+
+@cache
+def template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("cvpattern.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["counted"] = count
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template(name)
+
+
+def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
+    # A report is sent to others, so it leaves out where on the disk the images were.
+    prefix = shared_folder([each.path for each in (*result.images, *result.skipped)])
+    images = _images(result, pictures, prefix)
+    static = files(__package__) / "static"
+
+    def asset(name: str) -> str:
+        return folder.add(name, (static / name).read_bytes())
+
+    return template("index.html").render(
+        result=result,
+        version=__version__,
+        subject=printable(PurePath(prefix).name),
+        instances=sum(len(pattern.instances) for pattern in result.patterns),
+        status=Counter(result.status.values()),
+        unmatchable=[image for image in images if image["status"] == "unmatchable"],
+        unshown=[image for image in images if image["problem"]],
+        skipped=[
+            {"name": printable(each.path.removeprefix(prefix)), "reason": _discreet(each.reason, prefix)}
+            for each in result.skipped
+        ],
+        options={name: _discreet(str(value), prefix) for name, value in result.options.items()},
+        data={"images": images, "patterns": _patterns(result, pictures)},
+        stylesheet=asset("report.css"),
+        scripts=[asset(name) for name in _SCRIPTS],
+    )
+
+
+def _discreet(text: str, prefix: str) -> str:
+    return printable(text.replace(prefix, "") if len(prefix) > 1 else text)
+
+
+def _images(result: Result, pictures: list[Pictures], prefix: str) -> list[dict[str, object]]:
+    status = result.status
+    return [
+        {
+            "name": image_name(image, prefix),
+            "width": int(image.width),
+            "height": int(image.height),
+            "features": int(image.features),
+            "set": image.set,
+            "status": status.get(index, None if image.matchable else "unmatchable"),
+            "thumbnail": drawn.thumbnail,
+            "preview": drawn.preview,
+            "problem": drawn.problem and _discreet(drawn.problem, prefix),
+        }
+        for index, (image, drawn) in enumerate(zip(result.images, pictures, strict=True))
+    ]
+
+
+def _patterns(result: Result, pictures: list[Pictures]) -> list[dict[str, object]]:
+    sample = int(np.clip(_MATCHES_IN_ALL / max(len(result.links), 1), *_MATCHES_PER_LINK))
+    links: list[list[dict[str, object]]] = [[] for _ in result.patterns]
+    for link in result.links:
+        links[link.pattern].append(_link(link, sample))
+    return [
+        {
+            "score": _score(pattern.score),
+            "kind": pattern.kind,
+            "colour": pattern_colour(index),
+            "instances": [_instance(each, pictures[each.image]) for each in pattern.instances],
+            "links": links[index],
+        }
+        for index, pattern in enumerate(result.patterns)
+    ]
+
+
+def _instance(instance: Instance, pictures: Pictures) -> dict[str, object]:
+    crop = pictures.crops.get(instance)
+    return {
+        "image": int(instance.image),
+        "polygon": _rounded(instance.polygon),
+        "box": instance.bbox,
+        "points": len(instance.points),
+        "flags": flags(instance),
+        "frame": instance._view.frame,
+        "aligned": instance._view.aligned,
+        "crop": crop and crop.address,
+        "tones": crop and crop.tones,
+    }
+
+
+def _link(link: Link, sample: int) -> dict[str, object]:
+    pairs = np.empty((0, 4)) if link.pairs is None else link.pairs
+    chosen = np.linspace(0, len(pairs) - 1, min(sample, len(pairs))).astype(int)
+    return {
+        "ends": [int(end) for end in link.instances],
+        "matches": int(link.matches),
+        "score": _score(link.score),
+        "covered": [round(float(share), 3) for share in link.covered],
+        "model": link.model,
+        "pairs": _rounded(pairs[chosen]),
+    }
+
+
+def _score(score: float) -> float:
+    return round(float(np.nan_to_num(score)), 1)
+
+
+def _rounded(points: Doubles) -> object:
+    return points.astype(np.float64).round(1).tolist()

@@ -1,0 +1,113 @@
+// Images with outlines and matches, as SVG in the image's own coordinates.
+// A box is [x, y, width, height] in whole pixels, whose centres are at whole numbers.
+"use strict";
+
+const wholeImage = (image) => [0, 0, image.width, image.height];
+
+function placed([x, y, width, height]) {
+  return { x: x - 0.5, y: y - 0.5, width, height };
+}
+
+const viewBox = (box) => Object.values(placed(box)).join(" ");
+
+/** An instance's box with some of its surroundings. */
+function surroundings({ box: [x, y, width, height], image }) {
+  const margin = 0.15 * Math.max(width, height);
+  const [left, top] = [Math.max(0, x - margin), Math.max(0, y - margin)];
+  const right = Math.min(image.width, x + width + margin);
+  const bottom = Math.min(image.height, y + height + margin);
+  return [left, top, right - left, bottom - top];
+}
+
+/** The picture at `href` stretched over `box`, or a blank if there is none. */
+function picture(href, box) {
+  if (!href) return svg("rect", { ...placed(box), class: "blank" });
+  return svg("image", { ...placed(box), href, preserveAspectRatio: "none" });
+}
+
+function outline(instance, attributes = {}) {
+  const points = instance.polygon.join(" ");
+  return svg(
+    "g",
+    { class: "outline", color: instance.pattern.colour, ...attributes },
+    svg("title", {}, `${instance.pattern.name}: ${describe(instance)}`),
+    svg("polygon", { points, class: "halo" }),
+    svg("polygon", { points }),
+  );
+}
+
+/** The part `box` of an image, under `layers`. It scales to fit its parent. */
+function scene(image, href, box, layers) {
+  return svg(
+    "svg",
+    { viewBox: viewBox(box), class: "scene", role: "img", "aria-label": image.name },
+    clipped(box, placed(box), picture(href, wholeImage(image)), layers),
+  );
+}
+
+function clipped(box, place, ...layers) {
+  return svg("svg", { viewBox: viewBox(box), ...place }, ...layers);
+}
+
+/** Darkens an image everywhere but inside the instance. */
+function spotlight({ image, polygon }) {
+  const frame = `M-1 -1h${image.width + 1}v${image.height + 1}H-1z`;
+  return svg("path", { d: `${frame}M${polygon.join(" ")}z`, class: "shade" });
+}
+
+/** Two instances in their surroundings, with a line for each pair [x1, y1, x2, y2]. */
+function matchFigure(instances, pairs, stacked) {
+  const [side, gap] = [1000, 30];
+  let end = -gap;
+  const panels = instances.map((instance) => {
+    const box = surroundings(instance);
+    const scale = side / box[stacked ? 2 : 3];
+    const [x, y] = stacked ? [0, end + gap] : [end + gap, 0];
+    const place = { x, y, width: box[2] * scale, height: box[3] * scale };
+    end += gap + (stacked ? place.height : place.width);
+    const { image } = instance;
+    return {
+      element: clipped(box, place, picture(image.preview, wholeImage(image)), outline(instance)),
+      locate: (u, v) => [x + (u + 0.5 - box[0]) * scale, y + (v + 0.5 - box[1]) * scale],
+    };
+  });
+  const lines = pairs.map((pair) => {
+    const [[x1, y1], [x2, y2]] = panels.map(({ locate }, i) => locate(...pair.slice(2 * i)));
+    return svg(
+      "g",
+      { class: "match" },
+      svg("line", { x1, y1, x2, y2 }),
+      svg("path", { d: `M${x1} ${y1}h0M${x2} ${y2}h0` }),
+    );
+  });
+  const size = stacked ? [side, end] : [end, side];
+  return svg(
+    "svg",
+    { viewBox: `0 0 ${size.join(" ")}`, class: "scene", role: "img", "aria-label": "Matches" },
+    panels.map((panel) => panel.element),
+    lines,
+  );
+}
+
+/** A button that shows an instance's crop or, without its pixels, where it lies. */
+function tile(instance, caption, click) {
+  const { image, crop, frame } = instance;
+  const [width, height] = crop ? frame.slice(2) : [image.width, image.height];
+  const content = crop
+    ? html("img", { loading: "lazy", decoding: "async", alt: "", src: crop })
+    : scene(image, null, wholeImage(image), [outline(instance)]);
+  const badges = instance.flags.map((flag) => badge(flag));
+  if (image.set) badges.unshift(badge(setName(image), `set-${image.set}`));
+  if (!crop) badges.push(badge("no picture", "plain"));
+  const label = `${instance.pattern.name}: ${describe(instance)}`;
+  const shape = `--shape:${Math.min(Math.max(width / height, 0.5), 2.6).toFixed(3)}`;
+  return html(
+    "button",
+    { class: "tile", style: shape, title: label, "aria-label": label, click },
+    html("span", { class: "frame" }, content, html("span", { class: "badges" }, badges)),
+    caption,
+  );
+}
+
+/** A file name that is cut at its start when it is too long, since names differ at the end. */
+const nameCaption = (image) => html("span", { class: "caption" }, html("bdi", {}, image.name));

@@ -1,0 +1,157 @@
+"""The common view of a pattern: one frontal, upright plane in which its instances line up.
+
+The first instance is the most complete, but often tilted. So the view takes the mean shape of all
+the instances, turns it the way that most of them stand, and squares a four-sided outline.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ._arrays import Doubles
+from .result import ImageInfo, Instance
+
+Box = tuple[int, int, int, int]  # x, y, width, height
+
+_VOTERS = 64  # instances that decide the view
+_SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+
+
+@dataclass(frozen=True)
+class View:
+    """How to cut one instance out of its image."""
+
+    view_from_image: Doubles  # (3, 3)
+    frame: Box  # the part of the view to show
+    aligned: bool  # False: there is no usable transform, and the view is the image itself
+
+
+def project(transform: Doubles, points: Doubles) -> Doubles:
+    """``points`` mapped by a homography; all NaN if its horizon runs through them."""
+    mapped = points @ transform[:, :2].T + transform[:, 2]
+    if not ((mapped[:, 2] > 0).all() or (mapped[:, 2] < 0).all()):
+        return np.full(points.shape, np.nan)
+    return mapped[:, :2] / mapped[:, 2:]
+
+
+def corners(box: Box) -> Doubles:
+    """The outer corners of the pixels of ``box``, clockwise from the top left."""
+    return np.asarray(_SQUARE * box[2:] + box[:2] - 0.5)
+
+
+def area(polygon: Doubles) -> float:
+    """Signed: positive if the polygon runs clockwise on the screen."""
+    x, y = polygon.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def bounding_box(polygon: Doubles, image: ImageInfo | None = None) -> Box:
+    """The pixels that ``polygon`` reaches, within ``image``. At least one."""
+    low = np.floor(polygon.min(axis=0) + 0.501)  # a thousandth of a pixel is rounding noise
+    high = np.ceil(polygon.max(axis=0) - 0.501)
+    if image is not None:
+        low, high = np.clip([low, high], 0, [image.width - 1, image.height - 1])
+    width, height = np.maximum(high - low + 1, 1)
+    return int(low[0]), int(low[1]), int(width), int(height)
+
+
+def plain_view(instance: Instance) -> View:
+    return View(np.eye(3), instance.bbox, aligned=False)
+
+
+def common_views(instances: Sequence[Instance]) -> list[View]:
+    """A view of each instance.
+
+    Those that lie mostly within the first instance share its frame. The others, such as the far
+    end of a chain of crops, get a frame of their own in the same plane.
+    """
+    first = instances[0]
+    transforms = [_usable(instance.transform) for instance in instances]
+    if transforms[0] is None:
+        return [plain_view(instance) for instance in instances]
+    view_from_first = _frontal(first.polygon, [each for each in transforms if each is not None])
+    shared = bounding_box(project(view_from_first, first.polygon))
+
+    views = []
+    for instance, transform in zip(instances, transforms, strict=True):
+        view = plain_view(instance)
+        if transform is not None:
+            view_from_image = view_from_first @ np.linalg.inv(transform)
+            outline = project(view_from_image, instance.polygon)
+            # An outline near the horizon would need a boundless frame. NaN fails this test too.
+            if np.ptp(outline, axis=0).max() < 16 * max(shared[2:]):
+                own = bounding_box(outline)
+                view = View(view_from_image, shared if _inside(own, shared) > 0.6 else own, True)
+        views.append(view)
+    return views
+
+
+def _usable(transform: Doubles | None) -> Doubles | None:
+    usable = transform is not None and np.isfinite(transform).all() and np.linalg.det(transform)
+    return transform if usable else None
+
+
+def _inside(box: Box, other: Box) -> float:
+    """The share of ``box`` that lies in ``other``."""
+    a, b = corners(box), corners(other)
+    overlap = np.minimum(a[2], b[2]) - np.maximum(a[0], b[0])
+    return float(overlap.clip(0).prod()) / (box[2] * box[3])
+
+
+def _frontal(outline: Doubles, transforms: list[Doubles]) -> Doubles:
+    """The homography from the first instance to the common view."""
+    if abs(area(outline)) < 4:
+        return np.eye(3)
+    anchors = _enclosing_rectangle(outline)
+    shapes = [project(transform, anchors) for transform in transforms[:_VOTERS]]
+    shapes = [shape for shape in shapes if np.isfinite(shape).all()] or [anchors]
+    mean = _mean_shape(anchors, shapes)
+    view = _homography(anchors, mean)
+    view = _squaring(project(view, outline)) @ view if area(mean) > 1 else view
+    return view if np.isfinite(project(view, anchors)).all() and _usable(view) is not None else np.eye(3)
+
+
+def _mean_shape(anchors: Doubles, shapes: list[Doubles]) -> Doubles:
+    """The Procrustes mean, as large as the largest shape and turned as most of them are."""
+    flips = [1 if area(shape) * area(anchors) >= 0 else -1 for shape in shapes]
+    points = np.array([shape @ [flip, 1j] for shape, flip in zip(shapes, flips, strict=True)])
+    points -= points.mean(axis=1, keepdims=True)
+    base = (anchors - anchors.mean(axis=0)) @ [1, 1j]
+    similarities = points @ base.conj() / (base @ base.conj())
+    mean = (points / similarities[:, None]).mean(axis=0)
+    turns = similarities / abs(similarities)
+    # The earliest of equally typical turns wins, whatever the rounding.
+    typical = turns[abs(turns[:, None] - turns).sum(axis=1).round(6).argmin()]
+    mean *= typical * min(abs(similarities).max(), 8)
+    return np.column_stack([mean.real, mean.imag])
+
+
+def _squaring(outline: Doubles) -> Doubles:
+    """The homography that sets a nearly rectangular outline square; for others, the identity."""
+    hull = cv2.convexHull(outline.astype(np.float32))
+    size = cv2.contourArea(hull)
+    quad = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)[:, 0].astype(np.float64)
+    if len(quad) != 4 or abs(area(quad)) < 0.95 * size or not _has_square_corners(quad):
+        quad = _enclosing_rectangle(outline)
+        if size < 0.82 * area(quad):  # a disc fills 0.79
+            return np.eye(3)
+    sides = (np.roll(quad, -1, axis=0) - quad) @ [1, 1j]
+    top = int(abs(np.angle(sides)).argmin())
+    lengths = np.roll(abs(sides), -top).reshape(2, 2).mean(axis=0)
+    return _homography(np.roll(quad, -top, axis=0), _SQUARE * lengths.round() - 0.5)
+
+
+def _has_square_corners(quad: Doubles) -> bool:
+    sides = (np.roll(quad, -1, axis=0) - quad) @ [1, 1j]
+    return bool((abs(np.angle(sides / np.roll(sides, 1), deg=True) - 90) < 15).all())
+
+
+def _enclosing_rectangle(outline: Doubles) -> Doubles:
+    return cv2.boxPoints(cv2.minAreaRect(outline.astype(np.float32))).astype(np.float64)
+
+
+def _homography(source: Doubles, target: Doubles) -> Doubles:
+    found = cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32))
+    return np.asarray(found, dtype=np.float64)
