@@ -91,7 +91,9 @@ def cut(instance: Instance, pixels: Bytes, size: Size, fill: int = 128) -> Bytes
     transform = crop_from_image(instance._view, size) @ image_from_pixels
 
     # Warping only samples, so the part that it needs is first averaged down to the crop's scale.
-    reach = project(np.linalg.inv(transform), corners((-2, -2, size[0] + 4, size[1] + 4)))
+    reach = project(
+        np.linalg.inv(transform).astype(np.float64), corners((-2, -2, size[0] + 4, size[1] + 4))
+    )
     x, y = 0, 0
     if np.isfinite(reach).all():
         x, y = (reach.min(axis=0) - 2).clip(0, (width - 1, height - 1)).astype(int)

@@ -289,7 +289,11 @@ class Result:
             if any(self.images[index].set == "b" for index in images):
                 matched |= images
         return {
-            index: "matched" if index in matched else "unmatched" if image.matchable else "unmatchable"
+            index: "matched"
+            if index in matched
+            else "unmatched"
+            if image.matchable
+            else "unmatchable"
             for index, image in enumerate(self.images)
             if image.set == "a"
         }

@@ -110,7 +110,11 @@ def _frontal(outline: Doubles, transforms: list[Doubles]) -> Doubles:
     mean = _mean_shape(anchors, shapes)
     view = _homography(anchors, mean)
     view = _squaring(project(view, outline)) @ view if area(mean) > 1 else view
-    return view if np.isfinite(project(view, anchors)).all() and _usable(view) is not None else np.eye(3)
+    return (
+        view
+        if np.isfinite(project(view, anchors)).all() and _usable(view) is not None
+        else np.eye(3)
+    )
 
 
 def _mean_shape(anchors: Doubles, shapes: list[Doubles]) -> Doubles:

@@ -38,7 +38,9 @@ def template(name: str) -> jinja2.Template:
 
 def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
     # A report is sent to others, so it leaves out where on the disk the images were.
-    prefix = shared_folder([each.path for each in (*result.images, *result.skipped)])
+    prefix = shared_folder(
+        [each.path for each in result.images] + [each.path for each in result.skipped]
+    )
     images = _images(result, pictures, prefix)
     static = files(__package__) / "static"
 
@@ -54,7 +56,10 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
         unmatchable=[image for image in images if image["status"] == "unmatchable"],
         unshown=[image for image in images if image["problem"]],
         skipped=[
-            {"name": printable(each.path.removeprefix(prefix)), "reason": _discreet(each.reason, prefix)}
+            {
+                "name": printable(each.path.removeprefix(prefix)),
+                "reason": _discreet(each.reason, prefix),
+            }
             for each in result.skipped
         ],
         options={name: _discreet(str(value), prefix) for name, value in result.options.items()},
