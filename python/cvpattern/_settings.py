@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import cv2
 from PIL import Image, ImageFile
@@ -55,7 +56,7 @@ def _apply() -> None:
         _undo.callback(_remove_filter, warnings.filters, warnings.filters[0])
 
 
-def _remove_filter(filters: list[object], entry: object) -> None:
+def _remove_filter(filters: Any, entry: object) -> None:
     if entry in filters:
         filters.remove(entry)
 

@@ -264,7 +264,7 @@ def _read_pattern(record: Record, images: int) -> Pattern:
     instances = tuple(_read_instance(item, images) for item in _records(record, "instances"))
     if not instances:
         raise ValueError("a pattern has no instances")
-    kind = _choice(record, "kind", get_args(Kind)) or "object"
+    kind: Kind = _choice(record, "kind", get_args(Kind)) or "object"
     return Pattern(score=_score(record), instances=instances, kind=kind)
 
 

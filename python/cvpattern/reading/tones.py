@@ -1,0 +1,147 @@
+"""Bit depth, transparency and contrast: from any pixels to 8 bits that use their range."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from .raster import Size
+
+Array = NDArray[Any]
+
+_WHITES = (1, 255, 1023, 4095, 16383, 65535)  # where white may lie in data of unknown depth
+_TAIL = 0.0005  # the share of pixels at either end that may be dust or hot pixels
+_USABLE_RANGE = 200  # grey levels; an image that spans fewer is stretched towards this
+_MAX_STEP = 16  # grey levels that one step of integer data may become
+_MAX_GRAIN = 10  # mean difference of neighbouring pixels, in grey levels, that a stretch may reach
+_SAMPLE_ROWS = 128
+_STRIP_PIXELS = 1 << 20
+
+
+def from_array(array: Array) -> Image.Image:
+    """An (h, w) or (h, w, 1 to 4) array of any real dtype as an L, LA, RGB or RGBA image."""
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.dtype == np.uint8:
+        return Image.fromarray(array)
+    return _to_eight_bits(lambda top, bottom: array[top:bottom], (array.shape[1], array.shape[0]))
+
+
+def from_image(image: Image.Image) -> Image.Image:
+    """``image`` with at most 8 bits a sample."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+
+    def rows(top: int, bottom: int) -> Array:
+        values = np.asarray(image.crop((0, top, image.width, min(bottom, image.height))))
+        if "transparency" in image.info:
+            return np.dstack([values, values != image.info["transparency"]])
+        return values
+
+    return _to_eight_bits(rows, image.size)
+
+
+def flatten(image: Image.Image, colour: bool) -> tuple[Image.Image, Image.Image | None]:
+    """``image`` in L or RGB over a plain ground, and its alpha if any pixel is not opaque."""
+    mode = "RGB" if colour else "L"
+    if not image.has_transparency_data:
+        return _convert(_convert(image, "RGB") if image.mode == "LAB" else image, mode), None
+    image = _convert(image, "LA" if image.mode in ("L", "La", "LA") else "RGBA")
+    alpha = image.getchannel("A")
+    if alpha.getextrema() == (255, 255):
+        return image.convert(mode), None
+    # White, as on a page, unless all that is drawn is so light that it would vanish there.
+    sample = np.asarray(_sample(image).convert("LA"))
+    ink = sample[..., 0][sample[..., 1] > sample[..., 1].max() // 2]
+    light = ink.size > 0 and (ink < 224).mean() < 0.01 and (sample[..., 1] < 128).mean() > 0.25
+    ground = Image.new(mode, image.size, "black" if light else "white")
+    ground.paste(image, mask=alpha)
+    return ground, alpha
+
+
+def stretch(grey: Image.Image) -> Image.Image:
+    """A dark or faded L image with its contrast raised; any other as it is."""
+    sample = np.asarray(_sample(grey))
+    gain, offset = _tone_line(sample, *_span(sample), black=0, white=255, whole=True)
+    if gain == 1:
+        return grey
+    return grey.point(_as_bytes(np.arange(256) * gain + offset).tolist())
+
+
+def _convert(image: Image.Image, mode: str) -> Image.Image:
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _sample(image: Image.Image) -> Image.Image:
+    """Some whole rows of ``image``."""
+    return image.resize((image.width, min(image.height, _SAMPLE_ROWS)), Image.Resampling.NEAREST)
+
+
+def _span(values: Array) -> tuple[float, float]:
+    """The darkest and the lightest value, but for a few outliers."""
+    if values.size == 0:
+        return 0, 0
+    ordered = np.sort(values, axis=None, kind="stable" if values.itemsize == 1 else None)
+    outliers = int(_TAIL * len(ordered))
+    return float(ordered[outliers]), float(ordered[-1 - outliers])
+
+
+def _tone_line(
+    sample: Array, low: float, high: float, *, black: float, white: float, whole: bool
+) -> tuple[float, float]:
+    """Gain and offset from values to grey levels, for rows of an image that spans low to high.
+
+    The gain rises smoothly as the span narrows, so that near copies get near tones. It stops
+    before the grain of an empty page, or the steps between ``whole`` numbers, become features.
+    """
+    plain = 255 / (white - black)
+    if not 0 < (high - low) * plain < _USABLE_RANGE:
+        return plain, -black * plain
+    gain = min(_USABLE_RANGE / (high - low), _MAX_STEP if whole else np.inf)
+    steps = np.abs(np.diff(sample.astype(np.float64).clip(low, high), axis=1))
+    if steps.any():
+        gain = min(gain, _MAX_GRAIN / float(steps.mean()))
+    gain = max(gain, plain)
+    # What is left of the range is shared between the two ends as it was before.
+    below = (low - black) / (white - black - (high - low))
+    return gain, below * (255 - gain * (high - low)) - low * gain
+
+
+def _white_for(high: float) -> float:
+    return next((white for white in _WHITES if high <= white), high)
+
+
+def _to_eight_bits(rows: Callable[[int, int], Array], size: Size) -> Image.Image:
+    """Deep data as an 8-bit image, strip by strip so that no copy of it is made."""
+    width, height = size
+    lines = np.unique(np.linspace(0, height - 1, _SAMPLE_ROWS).astype(int))
+    sample = np.concatenate([np.atleast_3d(rows(line, line + 1)) for line in lines.tolist()])
+    whole, channels = sample.dtype.kind != "f", sample.shape[2]
+    colours = 3 if channels >= 3 else 1
+    gains, offsets = np.empty(channels), np.zeros(channels)
+    sample = sample.astype(np.float64)
+    counts = np.isfinite(sample).all(axis=2)  # NaN marks missing data in scientific TIFFs
+    if channels > colours:
+        gains[-1] = 255 / _white_for(sample[..., -1][counts].max(initial=0))
+        counts &= sample[..., -1] > 0
+    low, high = _span(sample[..., :colours][counts])
+    black = min(low, 0)
+    gains[:colours], offsets[:colours] = _tone_line(
+        np.where(counts[..., None], sample[..., :colours], low),
+        low, high, black=black, white=_white_for(high), whole=whole,
+    )  # fmt: skip
+
+    image = Image.new(("L", "LA", "RGB", "RGBA")[channels - 1], size)
+    step = max(1, _STRIP_PIXELS // width)
+    for top in range(0, height, step):
+        with np.errstate(all="ignore"):
+            strip = _as_bytes(np.atleast_3d(rows(top, top + step)) * gains + offsets)
+        image.paste(from_array(strip), (0, top))
+    return image
+
+
+def _as_bytes(levels: Array) -> NDArray[np.uint8]:
+    # fmax, unlike clip, turns NaN into 0.
+    return np.asarray(np.fmin(np.fmax(levels, 0), 255) + 0.5, dtype=np.uint8)
