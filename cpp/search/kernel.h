@@ -40,6 +40,13 @@ struct alignas(64) Tile {
   std::int32_t hits[kTileRows * kTileColumns + kLanes];  // ascending indices into `distances`
 };
 
+// A distance and the number of a feature, in that order of weight.
+using Key = std::uint64_t;
+
+inline Key make_key(std::int32_t distance, std::int32_t number) {
+  return static_cast<Key>(distance) << 32 | static_cast<std::uint32_t>(number);
+}
+
 // One instruction set's functions. All give the same hits.
 struct Kernel {
   const char* name;
@@ -48,6 +55,9 @@ struct Kernel {
   // Compares kTileRows rows with the panels and returns the number of hits. With `keep` in
   // 1..kLanes it may leave out hits that are farther than a row's nearest `keep`.
   int (*scan)(const Row* rows, const Panel* panels, int panel_count, int keep, Tile& tile);
+  // Inserts a tile's first `hits` into lists[row], each of which holds the k least keys in order.
+  // numbers[column] completes a key.
+  void (*insert)(const Tile& tile, int hits, const std::int32_t* numbers, Key* const* lists, int k);
 };
 
 // The kernels that this processor can run, fastest first.

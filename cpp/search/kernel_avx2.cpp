@@ -137,7 +137,7 @@ AVX2 __attribute__((flatten)) int scan(const Row* rows, const Panel* panels, int
 
 }  // namespace
 
-const Kernel kAvx2Kernel{"avx2", pack, scan};
+const Kernel kAvx2Kernel{"avx2", pack, scan, insert_portably};
 
 }  // namespace cvpattern::search
 

@@ -158,9 +158,32 @@ AVX512 __attribute__((flatten)) int scan(const Row* rows, const Panel* panels, i
   return scan_with<Avx512>(rows, panels, panel_count, keep, tile);
 }
 
+// A list of up to 16 keys stays in two registers for all the hits of its row.
+AVX512 void insert(const Tile& tile, int hits, const std::int32_t* numbers, Key* const* lists,
+                   int k) {
+  if (k == 1 || k > kLanes) return insert_portably(tile, hits, numbers, lists, k);
+  const auto low_used = static_cast<__mmask8>((1 << k) - 1);
+  const auto high_used = static_cast<__mmask8>(((1 << k) - 1) >> 8);
+  for (int i = 0; i < hits;) {
+    const int row = tile.hits[i] / kTileColumns;
+    Key* const low_keys = lists[row];
+    Key* const high_keys = low_keys + std::min(k, 8);
+    __m512i low = _mm512_maskz_loadu_epi64(low_used, low_keys);
+    __m512i high = _mm512_maskz_loadu_epi64(high_used, high_keys);
+    for (; i < hits && tile.hits[i] < (row + 1) * kTileColumns; ++i) {
+      const __m512i offered = _mm512_set1_epi64(key_of(tile, tile.hits[i], numbers));
+      high = _mm512_min_epu64(high, _mm512_max_epu64(_mm512_alignr_epi64(high, low, 7), offered));
+      const __m512i before = _mm512_alignr_epi64(low, _mm512_setzero_si512(), 7);
+      low = _mm512_min_epu64(low, _mm512_max_epu64(before, offered));
+    }
+    _mm512_mask_storeu_epi64(low_keys, low_used, low);
+    _mm512_mask_storeu_epi64(high_keys, high_used, high);
+  }
+}
+
 }  // namespace
 
-const Kernel kAvx512Kernel{"avx512", pack, scan};
+const Kernel kAvx512Kernel{"avx512", pack, scan, insert};
 
 }  // namespace cvpattern::search
 

@@ -80,7 +80,7 @@ struct Neon : PortableSteps {
 
 }  // namespace
 
-const Kernel kNeonKernel{"neon", interleave, scan_with<Neon>};
+const Kernel kNeonKernel{"neon", interleave, scan_with<Neon>, insert_portably};
 
 }  // namespace cvpattern::search
 

@@ -26,6 +26,26 @@ inline void interleave(const Descriptor* const* columns, Panel& panel) {
   }
 }
 
+inline Key key_of(const Tile& tile, unsigned hit, const std::int32_t* numbers) {
+  return make_key(tile.distances[hit], numbers[hit % kTileColumns]);
+}
+
+// Kernel::insert. It has no branches on the keys, as where one lands cannot be predicted.
+inline void insert_portably(const Tile& tile, int hits, const std::int32_t* numbers,
+                            Key* const* lists, int k) {
+  for (int i = 0; i < hits; ++i) {
+    const Key offered = key_of(tile, tile.hits[i], numbers);
+    Key* keys = lists[tile.hits[i] / kTileColumns];
+    Key before = 0;
+#pragma GCC unroll 4
+    for (int rank = 0; rank < k; ++rank) {
+      const Key held = keys[rank];
+      keys[rank] = std::min(held, std::max(before, offered));
+      before = held;
+    }
+  }
+}
+
 // The portable forms of the steps that follow the distances. A kernel may hide them with its own.
 struct PortableSteps {
   static bool any_within(const std::int32_t* minima, std::int32_t limit) {

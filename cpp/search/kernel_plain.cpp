@@ -33,6 +33,6 @@ struct Plain : PortableSteps {
 
 }  // namespace
 
-const Kernel kPlainKernel{"plain", pack, scan_with<Plain>};
+const Kernel kPlainKernel{"plain", pack, scan_with<Plain>, insert_portably};
 
 }  // namespace cvpattern::search

@@ -79,7 +79,7 @@ TopK Partition::probe(Span<Descriptor> queries, int count, const Execution& exec
   const Lists visitors =
       branches_.size() == 1
           ? single_list(queries.size())
-          : search_all(queries, branches_, beam_, execution).holders(branches_.size());
+          : search_all(queries, branches_, beam_, execution).visits(branches_.size());
   return search_cells({queries, {}}, visitors, centres_, cells_of_branch_, count, execution);
 }
 

@@ -119,7 +119,7 @@ Neighbours Shard::search(const Gallery& queries, int probes, const SearchOptions
   return answer(queries, gallery_, longest, options, execution,
                 [&](const Queries& slice, const Execution& serial) {
                   const Lists visitors =
-                      partition_.probe(slice.descriptors, probes, serial).holders(cells_.size());
+                      partition_.probe(slice.descriptors, probes, serial).visits(cells_.size());
                   return search_cells(slice, visitors, gallery_, cells_, options.k, serial);
                 });
 }

@@ -16,7 +16,7 @@ namespace cvpattern::search {
 // For each query, the k least (distance, number) pairs offered, whatever the order of offers.
 class TopK {
  public:
-  TopK(std::size_t queries, int k) : k_(k), keys_(queries * k, key(kNoDistance, -1)) {}
+  TopK(std::size_t queries, int k) : k_(k), keys_(queries * k, make_key(kNoDistance, -1)) {}
 
   int k() const { return k_; }
   std::size_t size() const { return keys_.size() / k_; }
@@ -32,33 +32,20 @@ class TopK {
     return std::min(distance(query, k_ - 1), kMaxDistance);
   }
 
-  void offer(std::size_t query, Number number, std::int32_t distance) {
-    // An insertion without branches: where it lands cannot be predicted.
-    const std::uint64_t offered = key(distance, number);
-    std::uint64_t* keys = &keys_[query * k_];
-    std::uint64_t before = 0;
-    for (int rank = 0, k = k_; rank < k; ++rank) {
-      const std::uint64_t held = keys[rank];
-      keys[rank] = std::min(held, std::max(before, offered));
-      before = held;
-    }
-  }
+  Key* keys(std::size_t query) { return &keys_[query * k_]; }
 
   void prefetch(std::size_t query) const {
     __builtin_prefetch(&keys_[query * k_]);
     __builtin_prefetch(&keys_[query * k_ + k_ - 1]);
   }
 
-  // For each of `count` numbers, the queries that hold it.
-  Lists holders(std::size_t count) const;
+  // Taking the numbers as `count` cells: visits in two rounds, of which the first takes each query
+  // to its nearest cell. That sets tight limits, which halve the offers of the second.
+  Lists visits(std::size_t count) const;
 
  private:
-  static std::uint64_t key(std::int32_t distance, Number number) {
-    return static_cast<std::uint64_t>(distance) << 32 | static_cast<std::uint32_t>(number);
-  }
-
   int k_;
-  std::vector<std::uint64_t> keys_;
+  std::vector<Key> keys_;
 };
 
 struct Queries {
@@ -66,8 +53,8 @@ struct Queries {
   Span<std::int32_t> images;  // for each, an image whose features it never finds; or empty
 };
 
-// Compares the queries in visitors[c] with the gallery's features in cells[c], for each cell c.
-// It goes cell by cell, so each feature is fetched once. Serial.
+// Compares the queries in visitors[v] with the gallery's features in cells[v % cells.size()].
+// It goes cell by cell, so each feature is fetched once a round. Serial.
 TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& gallery,
                   const Lists& cells, int k, const Execution& execution);
 

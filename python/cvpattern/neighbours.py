@@ -157,7 +157,7 @@ def train(sample: Bytes, total: int, *, threads: int = 1) -> Partition:
     if cells <= 1:
         origin = np.zeros((1, 128), np.uint8)
         return Partition(origin, np.array([0, 1], np.int32), origin)
-    branches = 1 if cells <= 512 else round(math.sqrt(Partition.beam * cells))
+    branches = 1 if cells <= 512 else math.isqrt(cells)
     return Partition(*_search.train(sample, branches, cells, threads))
 
 
