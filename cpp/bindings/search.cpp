@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <numeric>
 #include <optional>
 #include <tuple>
 
 #include "bindings/arrays.h"
 #include "search/kernel.h"
+#include "search/lsh.h"
 #include "search/partition.h"
 #include "search/shard.h"
 
@@ -90,6 +92,24 @@ Ints assign(const PartitionArrays& arrays, const Bytes& descriptors, int threads
       without_gil(threads, [&](auto& run) { return partition.assign(points, run); }));
 }
 
+// Exact without a recall, and hashed with one.
+py::tuple cosets(const std::vector<Bytes>& descriptors, std::int32_t limit,
+                 std::optional<double> recall, std::size_t max_pairs, int threads) {
+  require(limit >= 0, "limit must not be negative");
+  require(!recall || (*recall > 0 && *recall < 1), "recall must lie between 0 and 1");
+  std::vector<std::int32_t> ids(descriptors.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  const search::Gallery gallery(images_of(descriptors, ids));
+  const search::CosetOptions options{std::min(limit, search::kMaxDistance), max_pairs};
+  auto graph = without_gil(threads, [&](auto& run) {
+    return recall ? search::lsh_cosets(gallery, options, *recall, run)
+                  : search::exact_cosets(gallery, options, run);
+  });
+  return py::make_tuple(to_array<std::int64_t>(std::move(graph.indptr)),
+                        to_array<std::int32_t>(std::move(graph.indices)),
+                        to_array<std::int32_t>(std::move(graph.distances)));
+}
+
 // A shard, with references to the arrays that it borrows.
 class HeldShard {
  public:
@@ -129,6 +149,7 @@ void bind_search(py::module_ module) {
   module.def("merge", merge);
   module.def("train", train);
   module.def("assign", assign);
+  module.def("cosets", cosets);
   py::class_<HeldShard>(module, "Shard")
       .def(py::init<PartitionArrays, std::vector<Bytes>, const std::vector<Ints>&,
                     const std::vector<std::int32_t>&>())

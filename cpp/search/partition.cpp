@@ -6,7 +6,7 @@
 #include <stdexcept>
 
 #include "common/random.h"
-#include "search/slices.h"
+#include "search/long_tasks.h"
 
 namespace cvpattern::search {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "search/slices.h"
+#include "search/long_tasks.h"
 
 namespace cvpattern::search {
 namespace {

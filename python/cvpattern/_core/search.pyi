@@ -1,5 +1,8 @@
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .._arrays import Bytes, Ints
 
 _Partition = tuple[Bytes, Ints, Bytes, int]  # branches, starts, centres, beam
@@ -14,6 +17,9 @@ def train(
     sample: Bytes, branches: int, cells: int, threads: int, /
 ) -> tuple[Bytes, Ints, Bytes]: ...
 def assign(partition: _Partition, descriptors: Bytes, threads: int, /) -> Ints: ...
+def cosets(
+    descriptors: Sequence[Bytes], limit: int, recall: float | None, max_pairs: int, threads: int, /
+) -> tuple[NDArray[np.int64], Ints, Ints]: ...
 
 class Shard:
     def __init__(
