@@ -69,7 +69,7 @@ def main() -> None:
         "lawn": (
             tinted(data.grass()[:300, :400], (22, 52, 18), (158, 196, 98)),
             Print(cat, (245, 195), 380, -7, (0.2, 0)),
-            Print(astronaut, (590, 390), 280, 24, (0, -0.3), light=0.92),
+            Print(astronaut, (595, 365), 255, 24, (0, -0.3), light=0.92),
         ),
         "launch": (
             data.rocket(),
