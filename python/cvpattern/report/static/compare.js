@@ -43,7 +43,7 @@ function inImage(a) {
   const figure = html("div", { class: "panels" });
   const draw = () => {
     const layers = [
-      spotlight(a),
+      spotlight(image, [a]),
       ...others.map((other) =>
         outline(other, { class: "outline faint", click: () => openInstance(other) }),
       ),

@@ -49,10 +49,12 @@ function clipped(box, place, ...layers) {
   return svg("svg", { viewBox: viewBox(box), ...place }, ...layers);
 }
 
-/** Darkens an image everywhere but inside the instance. */
-function spotlight({ image, polygon }) {
-  const frame = `M-1 -1h${image.width + 1}v${image.height + 1}H-1z`;
-  return svg("path", { d: `${frame}M${polygon.join(" ")}z`, class: "shade" });
+/** Darkens an image everywhere but inside `instances`. A page has room for one of these. */
+function spotlight(image, instances) {
+  const whole = placed(wholeImage(image));
+  const holes = instances.map(({ polygon }) => svg("polygon", { points: polygon.join(" ") }));
+  const mask = svg("mask", { id: "spotlight" }, svg("rect", { ...whole, fill: "#fff" }), holes);
+  return svg("g", {}, mask, svg("rect", { ...whole, class: "shade", mask: "url(#spotlight)" }));
 }
 
 /** Two instances in their surroundings, with a line for each pair [x1, y1, x2, y2]. */

@@ -2,6 +2,7 @@
 "use strict";
 
 const BATCH = { patterns: 24, images: 60 };
+const FEW_TILES = 4; // a pattern with no more takes half a row
 const FIRST_TILES = 16;
 const MORE_TILES = 200;
 const list = { tab: "patterns", items: [], drawn: 0 };
@@ -39,7 +40,7 @@ function patternCard(pattern) {
   const compare = () => openInstance(instances[0], "Side by side");
   return html(
     "article",
-    { class: "pattern" },
+    { class: instances.length <= FEW_TILES ? "pattern few" : "pattern" },
     html(
       "header",
       {},

@@ -70,11 +70,12 @@ function openImage(image, among = images) {
     const caption = html("span", { class: "label" }, swatch(pattern), `${pattern.number}`);
     return tile(instance, caption, () => openInstance(instance));
   });
+  const shade = outlines.length > 0 && spotlight(image, image.instances);
   const facts = [`${image.width} × ${image.height} px`, count(image.features, "feature")];
   facts.push(setName(image), finding(image));
   openViewer([html("bdi", {}, image.name)], false);
   present({
-    figure: scene(image, image.preview, wholeImage(image), outlines),
+    figure: scene(image, image.preview, wholeImage(image), [shade, ...outlines]),
     controls: tiles.length ? [html("div", { class: "strip" }, tiles)] : [],
     caption: `${facts.filter(Boolean).join(" · ")}. ${whyNoPicture(image)}`,
   });
