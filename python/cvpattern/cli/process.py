@@ -16,6 +16,7 @@ def own_process() -> Iterator[None]:
     """Prepare the process for a command, and leave at once after Ctrl-C."""
     # NumPy and OpenCV each start a pool of BLAS threads that spin and that nothing here needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged file is reported once, by us
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -30,6 +31,8 @@ def keep_freed_memory() -> None:
     """Have glibc reuse large blocks: SIFT otherwise faults in a new pyramid for every image."""
     import ctypes
 
+    # Blocks above the threshold go back to the system, so a huge scan's memory is not kept.
+    os.environ.setdefault("PILLOW_BLOCK_SIZE", "64m")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that glibc accepts
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)

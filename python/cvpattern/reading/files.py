@@ -15,6 +15,7 @@ from .errors import RefusedError, missing_extra
 from .locks import ForkSafeLock
 from .raster import Raster, Request, Size, check_size, is_large, orientation_of, turned
 
+_ENOUGH_LEVELS = 64
 _large_lock = ForkSafeLock()  # large images take turns, or memory would grow with the cores
 
 
@@ -37,7 +38,8 @@ def decoded(path: Path, page: int | None, request: Request) -> Iterator[Raster]:
         if kind == "PDF":
             yield Raster(*pdf.render(file, page or 1, request))
         elif kind == "TIFF":
-            yield _decode_tiff(file, (page or 1) - 1, request, stack)
+            image = _decode_tiff(file, (page or 1) - 1, stack)
+            yield Raster(image, image.size)
         else:
             yield _decode(file, kind, request, stack)
 
@@ -83,68 +85,76 @@ def _admit(size: Size, stack: ExitStack) -> None:
 
 
 def _decode(file: BinaryIO, kind: str, request: Request, stack: ExitStack) -> Raster:
-    image = _open(file, kind)
+    image = stack.enter_context(closing(_open(file, kind)))
     size = image.size
     if kind == "JPEG":
-        check_size(size)
-        orientation = orientation_of(image)
-        wanted = turned(request.fit(turned(size, orientation)), orientation)
-        draft = image.draft("RGB" if request.colour else "L", wanted)
-        _admit(size if "progressive" in image.info else image.size, stack)
-        stack.enter_context(closing(image)).load()
-        return Raster(image, size, orientation, box=draft[1][2:] if draft else None)
+        return _decode_jpeg(image, request, stack)
     _admit(size, stack)
-    stack.enter_context(closing(image))
-    if _is_deep_colour(image) and _suits_opencv(size, image.has_transparency_data, request):
-        return Raster(_by_opencv(file, 0, is_large(size)), size, orientation_of(image))
     if kind == "JPEG2000" and is_large(size) and 2 * max(request.fit(size)) <= max(size):
         image.reduce = 1  # type: ignore[assignment, method-assign]
         image.load()
         return Raster(tones.from_image(image), size, box=(size[0] / 2, size[1] / 2))
+    if kind == "PNG" and image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0].args):
+        orientation = orientation_of(image)
+        return Raster(_decode_16_bit_colour(file, image), size, orientation)
+    if kind == "PPM" and image.tile[0].codec_name == "ppm":
+        # Not 8 bits a sample, which Pillow would decode in Python.
+        return Raster(_by_opencv(file, grey=is_large(size)), size)
+    if kind == "WEBP" and is_large(size):  # Pillow would hold four copies of the pixels
+        return Raster(_by_opencv(file), size, orientation_of(image))
     image.load()
     return Raster(tones.from_image(image), image.size, orientation_of(image))
 
 
-def _decode_tiff(file: BinaryIO, index: int, request: Request, stack: ExitStack) -> Raster:
-    """Both decoders turn a TIFF upright themselves."""
+def _decode_jpeg(image: Image.Image, request: Request, stack: ExitStack) -> Raster:
+    size, orientation = image.size, orientation_of(image)
+    check_size(size)
+    wanted = turned(request.fit(turned(size, orientation)), orientation)
+    draft = image.draft("RGB" if request.colour else "L", wanted)
+    _admit(size if "progressive" in image.info else image.size, stack)
+    image.load()
+    return Raster(image, size, orientation, box=draft[1][2:] if draft else None)
+
+
+def _decode_tiff(file: BinaryIO, index: int, stack: ExitStack) -> Image.Image:
+    """A page, upright: both decoders turn a TIFF themselves."""
     from . import tiff
 
     tags = next(islice(tiff.directories(file), index, None), None)
     if tags is None or tiff.Tag.ImageWidth not in tags or tiff.Tag.ImageLength not in tags:
         raise RefusedError("the file is damaged or truncated (a page's directory is missing)")
-    size = tags[tiff.Tag.ImageWidth], tags[tiff.Tag.ImageLength]
-    _admit(size, stack)
-    alpha = tags.get(tiff.Tag.SamplesPerPixel, 1) > 3
-    if tiff.is_deep_colour(tags) and (tiff.depth(tags) > 16 or _suits_opencv(size, alpha, request)):
-        grey = tiff.depth(tags) == 16 and is_large(size)
-        image = _by_opencv(file, index, grey)
-    else:
-        page = stack.enter_context(closing(_open(file, "TIFF")))
-        page.seek(index)
-        page.load()
-        image = tones.from_image(page)
-        if tiff.is_left_inverted(tags):
-            image = ImageChops.invert(image)
-    return Raster(image, image.size)
+    _admit((tags[tiff.Tag.ImageWidth], tags[tiff.Tag.ImageLength]), stack)
+    if tiff.is_deep_colour(tags) and tiff.is_float(tags):
+        return _by_opencv(file, index)
+    page = stack.enter_context(closing(_open(file, "TIFF")))
+    page.seek(index)
+    if tiff.is_deep_colour(tags):
+        return _decode_16_bit_colour(file, page, index)
+    page.load()
+    image = tones.from_image(page)
+    return ImageChops.invert(image) if tiff.is_left_inverted(tags) else image
 
 
-def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
-    if image.format == "PNG":
-        return image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0].args)
-    # Pillow reads a PNM file of more than 8 bits in Python, sample by sample.
-    args = image.tile[0].args if image.format == "PPM" else None
-    return isinstance(args, tuple) and image.tile[0].codec_name == "ppm" and args[-1] > 255
+def _decode_16_bit_colour(file: BinaryIO, image: Image.Image, index: int = 0) -> Image.Image:
+    """OpenCV keeps all 16 bits, but holds the file and two copies of the pixels as it does so.
+
+    A large image therefore makes do with Pillow's top 8 bits or, if they are dark, with grey.
+    """
+    if not is_large(image.size):
+        return _by_opencv(file, index)
+    image.load()
+    if image.has_transparency_data or np.max(image.getextrema()) >= _ENOUGH_LEVELS:
+        return image
+    image.close()
+    return _by_opencv(file, index, grey=True)
 
 
-def _suits_opencv(size: Size, alpha: bool, request: Request) -> bool:
-    """OpenCV holds the file and two copies of the pixels, so a large image must be read as grey."""
-    return not is_large(size) or not (alpha or request.colour)
-
-
-def _by_opencv(file: BinaryIO, index: int, grey: bool) -> Image.Image:
+def _by_opencv(file: BinaryIO, index: int = 0, *, grey: bool = False) -> Image.Image:
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION if grey else cv2.IMREAD_UNCHANGED
-    file.seek(0)
-    done, pages = cv2.imdecodemulti(np.fromfile(file, np.uint8), flags, None, (index, index + 1))
+    # From bytes, as OpenCV cannot open every file name.
+    done, pages = cv2.imdecodemulti(
+        np.fromfile(file.name, np.uint8), flags, None, (index, index + 1)
+    )
     if not done:
         raise RefusedError("the file is damaged or truncated")
     pixels = pages[0]

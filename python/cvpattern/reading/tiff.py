@@ -9,6 +9,7 @@ Directory = TiffImagePlugin.ImageFileDirectory_v2
 Tag = ExifTags.Base
 
 _BIG_TIFF = 43
+_FLOAT = 3  # a value of SampleFormat
 _REDUCED_OR_MASK = 0b101  # bits of NewSubfileType
 _WHITE_IS_ZERO, _RGB = 0, 2  # values of PhotometricInterpretation
 
@@ -46,6 +47,10 @@ def is_deep_colour(tags: Directory) -> bool:
     """Whether the page is of a kind that OpenCV reads in full and Pillow does not."""
     interleaved = tags.get(Tag.PlanarConfiguration, 1) == 1
     return tags.get(Tag.PhotometricInterpretation) == _RGB and depth(tags) > 8 and interleaved
+
+
+def is_float(tags: Directory) -> bool:
+    return _FLOAT in tags.get(Tag.SampleFormat, ())
 
 
 def is_left_inverted(tags: Directory) -> bool:

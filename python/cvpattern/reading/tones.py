@@ -127,10 +127,10 @@ def _to_eight_bits(rows: Callable[[int, int], Array], size: Size) -> Image.Image
         gains[-1] = 255 / _white_for(sample[..., -1][counts].max(initial=0))
         counts &= sample[..., -1] > 0
     low, high = _span(sample[..., :colours][counts])
-    black = min(low, 0)
+    black, white = (low, high) if low < min(high, 0) else (min(low, 0), _white_for(high))
     gains[:colours], offsets[:colours] = _tone_line(
         np.where(counts[..., None], sample[..., :colours], low),
-        low, high, black=black, white=_white_for(high), whole=whole,
+        low, high, black=black, white=white, whole=whole,
     )  # fmt: skip
 
     image = Image.new(("L", "LA", "RGB", "RGBA")[channels - 1], size)

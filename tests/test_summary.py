@@ -1,0 +1,47 @@
+from dataclasses import replace
+from pathlib import Path
+
+from cvpattern import Skipped, load
+from cvpattern.summary import summarise
+
+RESULT = load(Path(__file__).parent / "data" / "result-v1.json")
+
+
+def test_a_whole_summary():
+    assert summarise(RESULT).splitlines() == [
+        "Found 1 pattern with 2 instances in 2 of 3 images (1 file skipped).",
+        "",
+        "Pattern 1 (overlay): 2 instances in 2 images, 1 mirrored, 1 inverted, score 41.2",
+        "    photos/café.jpg",
+        "    photos/book.tif, page 2",
+        "",
+        "1 image had too little detail to match anything:",
+        r"    photos/blank\udcff.png",
+        "Skipped 1 file:",
+        "    photos/empty.jpg: the file is empty",
+        "The search for repeats found only within one image was off: "
+        "turn it on with --within-image (within_image=True).",
+    ]
+
+
+def test_nothing_found_does_not_hide_what_could_not_be_seen():
+    text = summarise(replace(RESULT, patterns=(), links=(), options={"within_image": True}))
+    assert text.startswith("No patterns found in 3 images (1 file skipped).")
+    assert "blank" in text
+    assert "within" not in text
+
+
+def test_two_sets_are_counted():
+    plain, _, blank = RESULT.images
+    images = [replace(plain, set=name) for name in "abaa"] + [replace(blank, set="a")]
+    text = summarise(replace(RESULT, images=tuple(images)))
+    assert "4 images set against 1: 1 matched, 2 unmatched, 1 unmatchable." in text
+
+
+def test_long_lists_are_cut_and_counted():
+    patterns = (*RESULT.patterns * 22, replace(RESULT.patterns[0], kind="template"))
+    skipped = tuple(Skipped(path=f"{n}.jpg", reason="empty") for n in range(1010))
+    text = summarise(replace(RESULT, patterns=patterns, skipped=skipped))
+    assert "3 more patterns, including 2 overlays and 1 template" in text
+    assert "... and 1,000 more" in text
+    assert len(text.splitlines()) < 100
