@@ -62,7 +62,9 @@ def outlines(
     return ax
 
 
-def instances(pattern: Pattern, *, ax: Axes | None = None, limit: int = 8) -> Axes:
+def instances(
+    pattern: Pattern, *, ax: Axes | None = None, limit: int = 8, labels: bool = True
+) -> Axes:
     """Draw a row of a pattern's instances, rectified if they have transforms.
 
     Parameters
@@ -72,6 +74,8 @@ def instances(pattern: Pattern, *, ax: Axes | None = None, limit: int = 8) -> Ax
     ax : Axes, optional
     limit : int
         How many to draw at most.
+    labels : bool
+        Name each instance's image below it, and say if it is mirrored or inverted.
     """
     check_integer("limit", limit, 1)
     shown = pattern.instances[:limit]
@@ -81,15 +85,19 @@ def instances(pattern: Pattern, *, ax: Axes | None = None, limit: int = 8) -> Ax
     for instance, crop in zip(shown, crops, strict=True):
         right = left + crop.shape[1] / crop.shape[0]
         ax.imshow(crop, extent=(left, right, 1, 0))
-        caption = "\n".join([image_name(instance._image), *flags(instance)])
-        ax.text((left + right) / 2, 1.03, caption, ha="center", va="top", size=8, parse_math=False)
+        if labels:
+            caption = "\n".join([image_name(instance._image), *flags(instance)])
+            middle = (left + right) / 2
+            ax.text(middle, 1.03, caption, ha="center", va="top", size=8, parse_math=False)
         left = right + 0.05
     ax.set(xlim=(0, right), ylim=(1, 0))
     ax.set_axis_off()
     return ax
 
 
-def matches(result: Result, link: Link | int = 0, *, ax: Axes | None = None) -> Axes:
+def matches(
+    result: Result, link: Link | int = 0, *, ax: Axes | None = None, limit: int = 60
+) -> Axes:
     """Draw the two images of a link side by side, with a line for each of its sample matches.
 
     Parameters
@@ -98,7 +106,10 @@ def matches(result: Result, link: Link | int = 0, *, ax: Axes | None = None) -> 
     link : Link or int
         One of ``result.links``, or its index.
     ax : Axes, optional
+    limit : int
+        How many lines to draw at most.
     """
+    check_integer("limit", limit, 1)
     if not isinstance(link, Link):
         if not result.links:
             raise ValueError("this result has no links, so there are no matches to draw")
@@ -117,10 +128,10 @@ def matches(result: Result, link: Link | int = 0, *, ax: Axes | None = None) -> 
         names += f" and {image_name(right)}"
         _background(ax, right, scale, 1.02 * left.width)
     _outline(ax, second.polygon * scale + shift, colour)
-    if link.pairs is not None:
-        ends = np.stack([link.pairs[:, :2], link.pairs[:, 2:] * scale + shift], axis=1)
-        ax.add_collection(LineCollection(list(ends), colors=_MATCH_COLOUR, lw=0.6, alpha=0.7))
-        ax.scatter(ends[..., 0], ends[..., 1], s=5, c=_MATCH_COLOUR, lw=0)
+    pairs = link._sample(limit)
+    ends = np.stack([pairs[:, :2], pairs[:, 2:] * scale + shift], axis=1)
+    ax.add_collection(LineCollection(list(ends), colors=_MATCH_COLOUR, lw=0.6, alpha=0.7))
+    ax.scatter(ends[..., 0], ends[..., 1], s=5, c=_MATCH_COLOUR, lw=0)
     _title(ax, f"{names}: {link.matches:,} matches")
     return ax
 
@@ -176,6 +187,9 @@ def dendrogram(result: Result, *, ax: Axes | None = None) -> Axes:
         chosen = list(brackets[labels == label])
         ax.add_collection(LineCollection(chosen, colors=colour, lw=0.9, label=name))
     ax.axhline(details.height, color="0.3", ls="--", lw=1, label="Cut")
+    if 0 < 4 * details.height < details.linkage[:, 2].max(initial=0):  # strays join far above
+        ax.set_yscale("symlog", linthresh=details.height / 2)
+        ax.yaxis.set_major_formatter("{x:g}")
     ax.autoscale_view()
     ax.set(xticks=[], xlabel=f"{len(details.labels):,} matches", ylabel="Dissimilarity")
     ax.set_ylim(bottom=0)

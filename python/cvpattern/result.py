@@ -10,6 +10,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
+
 from ._arrays import Bytes, Doubles, Flags
 from .labels import count, flags
 from .reading import Source
@@ -219,6 +221,11 @@ class Link:
     covered: tuple[float, float]
     model: Literal["affine", "homography", "fundamental"] | None = None
     pairs: Doubles | None = None
+
+    def _sample(self, limit: int) -> Doubles:
+        """At most ``limit`` of the pairs, evenly spread."""
+        pairs = np.empty((0, 4)) if self.pairs is None else self.pairs
+        return pairs[np.linspace(0, len(pairs) - 1, min(limit, len(pairs))).astype(int)]
 
     def __repr__(self) -> str:
         first, second = self.instances

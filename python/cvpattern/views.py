@@ -79,10 +79,8 @@ def common_views(instances: Sequence[Instance]) -> list[View]:
         view = plain_view(instance)
         if transform is not None:
             view_from_image = view_from_first @ np.linalg.inv(transform)
-            outline = project(view_from_image, instance.polygon)
-            # An outline near the horizon would need a boundless frame. NaN fails this test too.
-            if np.ptp(outline, axis=0).max() < 16 * max(shared[2:]):
-                own = bounding_box(outline)
+            if _is_sound(view_from_image, instance.polygon, 16 * max(shared[2:])):
+                own = bounding_box(project(view_from_image, instance.polygon))
                 view = View(view_from_image, shared if _inside(own, shared) > 0.6 else own, True)
         views.append(view)
     return views
@@ -91,6 +89,14 @@ def common_views(instances: Sequence[Instance]) -> list[View]:
 def _usable(transform: Doubles | None) -> Doubles | None:
     usable = transform is not None and np.isfinite(transform).all() and np.linalg.det(transform)
     return transform if usable else None
+
+
+def _is_sound(transform: Doubles, polygon: Doubles, limit: float) -> bool:
+    """Whether ``polygon`` keeps an area and, clear of the horizon, stays under ``limit`` across."""
+    mapped = project(transform, polygon)
+    return bool(
+        abs(area(polygon)) > 1 and np.ptp(mapped, axis=0).max() < limit and abs(area(mapped)) > 1
+    )
 
 
 def _inside(box: Box, other: Box) -> float:
@@ -107,18 +113,22 @@ def _frontal(outline: Doubles, transforms: list[Doubles]) -> Doubles:
     anchors = _enclosing_rectangle(outline)
     shapes = [project(transform, anchors) for transform in transforms[:_VOTERS]]
     shapes = [shape for shape in shapes if np.isfinite(shape).all()] or [anchors]
-    mean = _mean_shape(anchors, shapes)
+    limit = 32 * float(np.ptp(anchors, axis=0).max())
+    mean, spread = _mean_shape(anchors, shapes)
     view = _homography(anchors, mean)
-    view = _squaring(project(view, outline)) @ view if area(mean) > 1 else view
-    return (
-        view
-        if np.isfinite(project(view, anchors)).all() and _usable(view) is not None
-        else np.eye(3)
-    )
+    if area(mean) < 1 or not _is_sound(view, outline, limit):
+        return np.eye(3)
+    if spread < 0.03:  # all stand alike, which says more about upright than their outline does
+        return view
+    squared = _squaring(project(view, outline)) @ view
+    return squared if _is_sound(squared, outline, limit) else view
 
 
-def _mean_shape(anchors: Doubles, shapes: list[Doubles]) -> Doubles:
-    """The Procrustes mean, as large as the largest shape and turned as most of them are."""
+def _mean_shape(anchors: Doubles, shapes: list[Doubles]) -> tuple[Doubles, float]:
+    """The Procrustes mean, as large as the largest shape and turned as most of them are.
+
+    Also how far the shapes depart from it, apart from their place and size, relative to its own.
+    """
     flips = [1 if area(shape) * area(anchors) >= 0 else -1 for shape in shapes]
     points = np.array([shape @ [flip, 1j] for shape, flip in zip(shapes, flips, strict=True)])
     points -= points.mean(axis=1, keepdims=True)
@@ -128,8 +138,10 @@ def _mean_shape(anchors: Doubles, shapes: list[Doubles]) -> Doubles:
     turns = similarities / abs(similarities)
     # The earliest of equally typical turns wins, whatever the rounding.
     typical = turns[abs(turns[:, None] - turns).sum(axis=1).round(6).argmin()]
-    mean *= typical * min(abs(similarities).max(), 8)
-    return np.column_stack([mean.real, mean.imag])
+    mean *= typical
+    spread = abs(points / abs(similarities)[:, None] - mean).max() / abs(base).max()
+    mean = mean * min(abs(similarities).max(), 8) + anchors.mean(axis=0) @ [1, 1j]
+    return np.column_stack([mean.real, mean.imag]), float(spread)
 
 
 def _squaring(outline: Doubles) -> Doubles:

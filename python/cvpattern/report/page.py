@@ -124,15 +124,13 @@ def _instance(instance: Instance, pictures: Pictures) -> dict[str, object]:
 
 
 def _link(link: Link, sample: int) -> dict[str, object]:
-    pairs = np.empty((0, 4)) if link.pairs is None else link.pairs
-    chosen = np.linspace(0, len(pairs) - 1, min(sample, len(pairs))).astype(int)
     return {
         "ends": [int(end) for end in link.instances],
         "matches": int(link.matches),
         "score": _score(link.score),
         "covered": [round(float(share), 3) for share in link.covered],
         "model": link.model,
-        "pairs": _rounded(pairs[chosen]),
+        "pairs": _rounded(link._sample(sample)),
     }
 
 
