@@ -22,6 +22,7 @@ def result_html(result: Result) -> str:
     ]
     hidden = len(result.patterns) - len(strips)
     return template("notebook.html").render(
+        headline=repr(result)[1:-1],
         summary=result.summary(),
         strips=strips,
         more=count(hidden, "more pattern") if hidden else None,

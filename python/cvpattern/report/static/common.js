@@ -9,9 +9,12 @@ for (const image of images) image.instances = [];
 patterns.forEach((pattern, index) => {
   pattern.name = `Pattern ${index + 1}`;
   pattern.number = index + 1;
+  pattern.copies = new Map(); // how many instances each of its images holds
   pattern.instances.forEach((instance, position) => {
-    Object.assign(instance, { pattern, position, image: images[instance.image] });
-    instance.image.instances.push(instance);
+    const image = images[instance.image];
+    const copy = (pattern.copies.get(image) ?? 0) + 1;
+    pattern.copies.set(image, copy);
+    image.instances.push(Object.assign(instance, { pattern, position, image, copy }));
   });
 });
 
@@ -43,8 +46,7 @@ const setName = (image) => image.set && `set ${image.set.toUpperCase()}`;
 /** An instance in words, told apart from any others of its pattern in the same image. */
 function describe(instance) {
   const { image, pattern } = instance;
-  const copies = image.instances.filter((other) => other.pattern === pattern);
-  const copy = copies.length > 1 && `copy ${copies.indexOf(instance) + 1}`;
+  const copy = pattern.copies.get(image) > 1 && `copy ${instance.copy}`;
   return [image.name, copy, setName(image), ...instance.flags].filter(Boolean).join(", ");
 }
 

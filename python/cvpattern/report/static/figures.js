@@ -36,6 +36,15 @@ function outline(instance, attributes = {}) {
   );
 }
 
+/** Outlines that cannot be selected, as one path for each colour: quick in a long list. */
+function plainOutlines(instances) {
+  const paths = {};
+  for (const { pattern, polygon } of instances) {
+    paths[pattern.colour] = `${paths[pattern.colour] ?? ""}M${polygon.join(" ")}z`;
+  }
+  return Object.entries(paths).map(([color, d]) => svg("path", { class: "outline", color, d }));
+}
+
 /** The part `box` of an image, under `layers`. It scales to fit its parent. */
 function scene(image, href, box, layers) {
   return svg(

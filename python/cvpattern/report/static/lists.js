@@ -36,7 +36,6 @@ function patternCard(pattern) {
   }
 
   extend(FIRST_TILES);
-  const imageCount = new Set(instances.map((instance) => instance.image)).size;
   const compare = () => openInstance(instances[0], "Side by side");
   return html(
     "article",
@@ -49,7 +48,7 @@ function patternCard(pattern) {
       html(
         "p",
         {},
-        `${count(instances.length, "instance")} in ${count(imageCount, "image")} · score `,
+        `${count(instances.length, "instance")} in ${count(pattern.copies.size, "image")} · score `,
         html("b", {}, `${pattern.score}`),
       ),
       html("button", { click: compare, "aria-label": `Compare in ${pattern.name}` }, "Compare"),
@@ -60,7 +59,6 @@ function patternCard(pattern) {
 
 function imageCard(image) {
   const instances = image.instances.filter((instance) => strongEnough(instance.pattern));
-  const outlines = instances.map((instance) => outline(instance));
   const badges = [
     image.set && badge(setName(image), `set-${image.set}`),
     image.status && badge(image.status),
@@ -72,7 +70,7 @@ function imageCard(image) {
     html(
       "span",
       { class: "frame" },
-      scene(image, image.thumbnail, wholeImage(image), outlines),
+      scene(image, image.thumbnail, wholeImage(image), plainOutlines(instances)),
       html("span", { class: "badges" }, badges),
     ),
     nameCaption(image),
