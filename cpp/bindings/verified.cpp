@@ -1,7 +1,175 @@
-#include <pybind11/pybind11.h>
+// The stages of the default method. Their records cross over as tuples of plain arrays.
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <tuple>
+
+#include "bindings/arrays.h"
+#include "links/verify.h"
+#include "patterns/patterns.h"
 
 namespace cvpattern::bindings {
+namespace {
 
-void bind_verified(pybind11::module_) {}
+constexpr int kMaxSide = 1 << 14;
+using Size = std::pair<int, int>;
+using ViewArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::int32_t>, Size,
+                              std::optional<Array<std::uint8_t>>>;
+using LinkArrays = std::tuple<int, int, int, int, Array<double>, Array<float>, Array<int>,
+                              Array<int>, Array<float>>;
+
+ImageSize checked_size(Size size) {
+  const auto [width, height] = size;
+  require(width > 0 && height > 0 && width <= kMaxSide && height <= kMaxSide,
+          "the working size is out of range");
+  return {width, height};
+}
+
+int checked_variant(int code) {
+  require(code >= 0 && code < 4, "a variant is a number from 0 to 3");
+  return code;
+}
+
+View view_of(const ViewArrays& arrays) {
+  const auto& [keypoints, descriptors, isolation, size, pixels] = arrays;
+  const auto [width, height] = checked_size(size);
+  View view{rows<Keypoint>(keypoints, "keypoints"),
+            rows<Descriptor>(descriptors, "descriptors"),
+            rows<std::int32_t>(isolation, "isolation"),
+            {nullptr, width, height}};
+  require(view.descriptors.size() == view.keypoints.size() &&
+              view.isolation.size() == view.keypoints.size(),
+          "a view needs one descriptor and one isolation for each keypoint");
+  if (pixels) {
+    require(pixels->ndim() == 2 && pixels->shape(0) == height && pixels->shape(1) == width,
+            "the pixels must have the view's size");
+    view.pixels.data = pixels->data();
+  }
+  return view;
+}
+
+Array<double> to_matrix(const Matrix3& matrix) { return Array<double>({3, 3}, matrix.m.data()); }
+
+LinkArrays to_arrays(Link link) {
+  return {link.a,
+          link.b,
+          link.variant.code(),
+          static_cast<int>(link.model),
+          to_matrix(link.b_from_a),
+          to_array<float>(std::move(link.matches)),
+          to_array<int>(std::move(link.region_a)),
+          to_array<int>(std::move(link.region_b)),
+          Array<float>(sizeof(Evidence) / sizeof(float), &link.evidence.surprise)};
+}
+
+Region region_of(const Array<int>& array, ImageSize size) {
+  const Span<int> cells = rows<int>(array, "a region");
+  require(!cells.empty() && std::is_sorted(cells.begin(), cells.end()) && cells[0] >= 0 &&
+              cells[cells.size() - 1] < size.grid().size(),
+          "a region must list cells of its image in order");
+  return {cells.begin(), cells.end()};
+}
+
+Link link_of(const LinkArrays& arrays, const std::vector<ImageSize>& images) {
+  const auto& [a, b, variant, model, matrix, matches, region_a, region_b, evidence] = arrays;
+  require(std::min(a, b) >= 0 && std::max(a, b) < static_cast<int>(images.size()),
+          "a link names an image that does not exist");
+  const auto matrix_rows = rows<std::array<double, 3>>(matrix, "a link's matrix");
+  const Span<Match> points = rows<Match>(matches, "a link's matches");
+  const Span<float> values = rows<float>(evidence, "a link's evidence");
+  require(model >= 0 && model < 3 && matrix_rows.size() == 3 && !points.empty() &&
+              values.size() * sizeof(float) == sizeof(Evidence),
+          "a link is malformed");
+  Link link{a,
+            b,
+            Variant::from_code(checked_variant(variant)),
+            static_cast<Model>(model),
+            {},
+            {points.begin(), points.end()},
+            region_of(region_a, images[a]),
+            region_of(region_b, images[b]),
+            *reinterpret_cast<const Evidence*>(values.data())};
+  std::copy_n(matrix.data(), 9, link.b_from_a.m.begin());
+  return link;
+}
+
+Array<Proposal> propose_links(int image, const Array<float>& keypoints, const Array<int>& matches,
+                              const Array<float>& matched) {
+  const Span<Keypoint> own = rows<Keypoint>(keypoints, "keypoints");
+  const Span<Keypoint> others = rows<Keypoint>(matched, "matched keypoints");
+  const auto numbers = rows<std::array<int, 3>>(matches, "matches");
+  require(numbers.size() == others.size(), "each match needs a keypoint");
+  const std::vector<Proposal> proposals = without_gil(1, [&](const Execution&) {
+    std::vector<Candidate> candidates;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const auto [feature, other, variant] = numbers[i];
+      if (feature < 0 || feature >= static_cast<int>(own.size()) || other < 0 ||
+          other >= (1 << 30) || variant < 0 || variant >= 4) {
+        throw std::invalid_argument("a match is out of range");
+      }
+      candidates.push_back({feature, other, variant, others[i]});
+    }
+    return propose(image, own, std::move(candidates));
+  });
+  return Array<Proposal>(static_cast<py::ssize_t>(proposals.size()), proposals.data());
+}
+
+std::vector<LinkArrays> verify_pair(int image_a, const ViewArrays& a, int image_b,
+                                    const ViewArrays& b, const Array<Proposal>& guesses) {
+  const View view_a = view_of(a), view_b = view_of(b);
+  const Span<Proposal> given = rows<Proposal>(guesses, "proposals");
+  std::vector<Proposal> proposals;
+  for (const Proposal& proposal : given) {
+    checked_variant(proposal.variant);
+    proposals.push_back(proposal.image == image_b ? proposal : reversed(proposal));
+  }
+  std::vector<LinkArrays> links;
+  for (Link& link : without_gil(1, [&](const Execution&) {
+         return verify(image_a, view_a, image_b, view_b, proposals);
+       })) {
+    links.push_back(to_arrays(std::move(link)));
+  }
+  return links;
+}
+
+py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& arrays,
+               std::int64_t features, int threads) {
+  std::vector<ImageSize> images;
+  for (const Size& size : sizes) images.push_back(checked_size(size));
+  std::vector<Link> links;
+  for (const LinkArrays& link : arrays) links.push_back(link_of(link, images));
+  py::list patterns;
+  for (Pattern& pattern : without_gil(threads, [&](const Execution& execution) {
+         return find_patterns(images, links, features, execution);
+       })) {
+    py::list members, bonds;
+    for (auto& [sighting, variant, from_first] : pattern.members) {
+      members.append(py::make_tuple(sighting.image, to_array<int>(std::move(sighting.region)),
+                                    sighting.whole, variant.code(), to_matrix(from_first)));
+    }
+    for (const Bond& bond : pattern.bonds) {
+      bonds.append(py::make_tuple(bond.link, bond.a, bond.b, bond.score));
+    }
+    patterns.append(py::make_tuple(static_cast<int>(pattern.kind), pattern.score, members, bonds));
+  }
+  return patterns;
+}
+
+}  // namespace
+
+void bind_verified(py::module_ module) {
+  PYBIND11_NUMPY_DTYPE(Point, x, y);
+  PYBIND11_NUMPY_DTYPE(Match, a, b);
+  PYBIND11_NUMPY_DTYPE(Matrix2, xx, xy, yx, yy);
+  PYBIND11_NUMPY_DTYPE(Proposal, image, variant, support, spare, anchor, linear, radius);
+  module.attr("PROPOSAL") = py::dtype::of<Proposal>();
+  module.attr("REGION_CELL") = kRegionCell;
+  module.attr("ISOLATION_RANK") = kIsolationRank;
+  module.def("bin_order",
+             [](int variant) { return bin_order(Variant::from_code(checked_variant(variant))); });
+  module.def("propose", &propose_links);
+  module.def("verify", &verify_pair);
+  module.def("group", &group);
+}
 
 }  // namespace cvpattern::bindings

@@ -1,19 +1,81 @@
-"""SIFT features at a working size that suits the image."""
+"""SIFT features, spread over the image."""
+
+from operator import attrgetter
 
 import cv2
 import numpy as np
 
+from ._arrays import Bytes, Doubles
+from ._settings import library_settings
 from .features import Features
-from .reading import ImageLike, gather
+from .masks import Masks, single_image
+from .reading import ImageLike, Source
+from .working import WorkingImage, read_working, resized_keypoints
+
+_CONTRAST = 0.02  # half of OpenCV's default, for dim and blurred things
+_PIXELS_PER_FEATURE = 140
+_MIN_BUDGET = 2200
+_TILE = 48  # pixels; features are spread over tiles of this side
 
 
-def extract(image: ImageLike, *, detail: str = "default") -> Features:
-    (source,) = gather(image)
-    picture = source.read(lambda s: tuple(round(v * min(1, 640 / max(s))) for v in s))
-    sift = cv2.SIFT.create(2500, 3, 0.02, 10, 1.6, cv2.CV_8U, True)
-    found, descriptors = sift.detectAndCompute(picture.pixels, None)
-    keypoints = np.array([(*k.pt, k.size, np.deg2rad(k.angle)) for k in found]).reshape(-1, 4)
-    step = picture.size[0] / picture.pixels.shape[1]
-    keypoints[:, :2] = (keypoints[:, :2] + 0.5) * step - 0.5
-    keypoints[:, 2] *= step
-    return Features(keypoints, descriptors if found else [], size=picture.size, name=source.name)
+def extract(
+    image: ImageLike, *, detail: str = "default", mask: ImageLike | None = None
+) -> Features:
+    """The SIFT features of one image, as :func:`discover` finds them.
+
+    Parameters
+    ----------
+    image : path, array or PIL image
+    detail : {"fast", "default", "fine"}
+        How far a large image is reduced first.
+    mask : path, array or PIL image, optional
+        Features are kept where it is white. It is stretched to the image's size.
+
+    Returns
+    -------
+    Features
+        In pixels of the full-size image.
+
+    Raises
+    ------
+    UnreadableImageError
+        With the cause.
+    """
+    source = single_image("image", image)
+    with library_settings():
+        return features_of(source, Masks(mask).of(source), detail)
+
+
+def features_of(source: Source, mask: Source | None, detail: str) -> Features:
+    image = read_working(source, mask, detail)
+    keypoints, descriptors = sift(image)
+    keypoints = resized_keypoints(keypoints, image.size, image.full_size)
+    return Features(keypoints, descriptors, size=image.full_size, name=source.name)
+
+
+def sift(image: WorkingImage) -> tuple[Doubles, Bytes]:
+    """(n, 4) keypoints at the working size and their (n, 128) raw descriptors."""
+    budget = max(_MIN_BUDGET, image.pixels.size // _PIXELS_PER_FEATURE)
+    # OpenCV keeps the features of highest contrast, and describes no others. That is the cheapest
+    # way to the budget, but on a page, type would use it all up; and it comes before the mask.
+    crowded = image.pixels.size > 2 * _MIN_BUDGET * _PIXELS_PER_FEATURE or image.allowed is not None
+    detector = cv2.SIFT.create(0 if crowded else budget, 3, _CONTRAST, 10, 1.6, cv2.CV_8U, True)
+    found, descriptors = detector.detectAndCompute(image.pixels, image.allowed)
+    if not found:
+        return np.zeros((0, 4)), np.zeros((0, 128), np.uint8)
+    size, angle = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "angle"))
+    keypoints = np.column_stack([cv2.KeyPoint.convert(found), size, np.deg2rad(angle)])
+    kept = np.arange(len(found))
+    if len(found) > budget:
+        contrast = np.fromiter(map(attrgetter("response"), found), float)
+        kept = _spread(keypoints, contrast * size, budget)
+    return keypoints[kept], np.asarray(descriptors, np.uint8)[kept]
+
+
+def _spread(keypoints: Doubles, merit: Doubles, budget: int) -> np.ndarray:
+    """The indices of each tile's best, then of each tile's second best, up to the budget."""
+    column, row = (keypoints[:, :2] // _TILE).astype(np.int64).T
+    tile = row * (column.max() + 1) + column
+    order = np.lexsort((-merit, tile))
+    rank = np.arange(len(order)) - np.searchsorted(tile[order], tile[order])
+    return np.sort(order[np.lexsort((-merit[order], rank))[:budget]])

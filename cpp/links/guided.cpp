@@ -1,0 +1,140 @@
+#include "links/guided.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <unordered_set>
+
+#include "geometry/fitting.h"
+#include "geometry/polygon.h"
+
+namespace cvpattern {
+namespace {
+
+constexpr int kCell = 16;
+constexpr float kTolerance = 2.5F;  // pixels of the image that shows the region smaller
+constexpr std::int32_t kUnrelated = 380 * 380;
+
+std::uint64_t place(const Keypoint& k) {
+  return static_cast<std::uint64_t>(std::llround(k.x) * 1000003 + std::llround(k.y));
+}
+
+}  // namespace
+
+GuidedMatcher::GuidedMatcher(const View& a, const View& b)
+    : a_(a), b_(b), grid_(b.pixels.width, b.pixels.height, kCell), starts_(grid_.size() + 2) {
+  // Keypoints outside the image go to an extra first cell, which is never searched.
+  for (const Keypoint& k : b.keypoints) ++starts_[grid_.cell(position(k)) + 1];
+  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  members_.resize(b.keypoints.size());
+  for (int i = static_cast<int>(members_.size()) - 1; i >= 0; --i) {
+    members_[--starts_[grid_.cell(position(b.keypoints[i])) + 1]] = i;
+  }
+}
+
+FeatureMatch GuidedMatcher::best_match(int feature, const Descriptor& descriptor, Window window,
+                                       const Matrix2& linear, Variant variant) const {
+  FeatureMatch best{feature, -1, kUnrelated};
+  const Keypoint& own = a_.keypoints[feature];
+  const float size = own.scale * linear.scale();
+  const float radius = window.radius + 0.1F * size;
+  const auto index = [](float value, int count) {
+    return static_cast<int>(std::clamp((value + 0.5F) / kCell, 0.F, count - 1.F));
+  };
+  if (!(radius < 1e6F)) return best;
+  const int left = index(window.centre.x - radius, grid_.columns);
+  const int right = index(window.centre.x + radius, grid_.columns);
+  const int bottom = index(window.centre.y + radius, grid_.rows);
+  for (int row = index(window.centre.y - radius, grid_.rows); row <= bottom; ++row) {
+    const int first = row * grid_.columns + 1;
+    for (int i = starts_[first + left]; i < starts_[first + right + 1]; ++i) {
+      const int other = members_[i];
+      const Keypoint& k = b_.keypoints[other];
+      if (squared_norm(position(k) - window.centre) > radius * radius) continue;
+      if (k.scale > 1.6F * size || size > 1.6F * k.scale) continue;
+      // Orientations are gradients, which go back from b to a by the transpose.
+      const Point back = (variant.inverted ? -1.F : 1.F) * linear.transposed()(direction(k));
+      if (dot(back, direction(own)) < 0.87F * norm(back)) continue;
+      Descriptor wanted = descriptor;
+      if (variant.code() != 0) {
+        static const std::array kOrders{bin_order({true, false}), bin_order({false, true}),
+                                        bin_order({true, true})};
+        const auto& order = kOrders[variant.code() - 1];
+        for (int bin = 0; bin < kDescriptorSize; ++bin) wanted[bin] = descriptor[order[bin]];
+      }
+      const std::int32_t distance = squared_distance(wanted, b_.descriptors[other]);
+      const std::int32_t limit =
+          std::max({a_.isolation[feature], b_.isolation[other], kSameFeature});
+      if (distance < std::min(limit, best.distance)) best = {feature, other, distance};
+    }
+  }
+  return best;
+}
+
+std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant variant,
+                                               const std::function<Window(Point)>& window) const {
+  std::vector<FeatureMatch> matches;
+  for (int feature = 0; feature < static_cast<int>(a_.keypoints.size()); ++feature) {
+    const Point p = position(a_.keypoints[feature]);
+    const Window where = window(p);
+    if (!(where.radius > 0) || grid_.cell(where.centre) < 0) continue;
+    const FeatureMatch best =
+        best_match(feature, a_.descriptors[feature], where, b_from_a.jacobian(p), variant);
+    if (best.b >= 0) matches.push_back(best);
+  }
+  std::sort(matches.begin(), matches.end(), [](const FeatureMatch& m, const FeatureMatch& n) {
+    return std::tie(m.distance, m.a) < std::tie(n.distance, n.a);
+  });
+  std::unordered_set<std::uint64_t> used_a, used_b;
+  std::vector<FeatureMatch> distinct;
+  for (const FeatureMatch& m : matches) {
+    if (used_a.insert(place(a_.keypoints[m.a])).second &&
+        used_b.insert(place(b_.keypoints[m.b])).second) {
+      distinct.push_back(m);
+    }
+  }
+  return distinct;
+}
+
+Consensus GuidedMatcher::grow(const Proposal& proposal) const {
+  const Variant variant = Variant::from_code(proposal.variant);
+  Consensus found{Matrix3::affine(proposal.linear, proposal.anchor), {}};
+  const float scale = proposal.linear.scale(), tolerance = kTolerance * std::max(scale, 1.F);
+  Point centre = proposal.anchor.a;
+  float radius = proposal.radius;
+  for (int round = 0; round < 8; ++round) {
+    // Beyond its support the map is a guess, whose error grows with the distance.
+    const float limit = 2 * radius + 40;
+    const std::vector<FeatureMatch> loose = match(found.b_from_a, variant, [&](Point p) -> Window {
+      if (squared_norm(p - centre) > limit * limit) return {};
+      const float beyond = std::max(norm(p - centre) - 0.7F * radius, 0.F);
+      return {found.b_from_a(p), tolerance + std::min(0.08F * beyond, 10.F) * scale};
+    });
+    const std::vector<Match> points = positions(loose);
+    const Matrix3 map = refine_homography(found.b_from_a, points, tolerance);
+    std::vector<FeatureMatch> tight;
+    for (std::size_t i = 0; i < loose.size(); ++i) {
+      if (norm(map(points[i].a) - points[i].b) < tolerance) tight.push_back(loose[i]);
+    }
+    const std::size_t before = found.matches.size();
+    if (tight.size() <= before) break;
+    found = {map, std::move(tight)};
+    if (found.matches.size() < 4 || found.matches.size() < 1.05 * before) break;
+    const std::vector<Match> kept = positions(found.matches);
+    centre = centroid(kept).a;
+    radius = 0;
+    for (const Match& m : kept) radius = std::max(radius, norm(m.a - centre));
+  }
+  return found;
+}
+
+std::vector<Match> GuidedMatcher::positions(const std::vector<FeatureMatch>& matches) const {
+  std::vector<Match> points;
+  points.reserve(matches.size());
+  for (const FeatureMatch& m : matches) {
+    points.push_back({position(a_.keypoints[m.a]), position(b_.keypoints[m.b])});
+  }
+  return points;
+}
+
+}  // namespace cvpattern

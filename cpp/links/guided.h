@@ -1,0 +1,57 @@
+// Matching descriptors where a map says that they should be.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "links/proposals.h"
+#include "links/view.h"
+
+namespace cvpattern {
+
+struct FeatureMatch {
+  int a, b;               // feature numbers
+  std::int32_t distance;  // squared, between the descriptors
+};
+
+// Matches that agree with one homography.
+struct Consensus {
+  Matrix3 b_from_a;
+  std::vector<FeatureMatch> matches;
+};
+
+// Where to look for a feature of a.
+struct Window {
+  Point centre;
+  float radius = 0;  // 0: nowhere
+};
+
+// A match counts if it is nearer than the features' unrelated look-alikes, or than this squared
+// distance: many copies in one image are each other's look-alikes.
+inline constexpr std::int32_t kSameFeature = 170 * 170;
+
+class GuidedMatcher {
+ public:
+  GuidedMatcher(const View& a, const View& b);
+
+  // For each feature of a, the best of b within window(position) whose scale and orientation suit
+  // the map. No position is used twice, though SIFT gives many several orientations.
+  std::vector<FeatureMatch> match(const Matrix3& b_from_a, Variant variant,
+                                  const std::function<Window(Point)>& window) const;
+
+  // Alternates matching and fitting, outwards from a proposal, until no more matches come.
+  Consensus grow(const Proposal& proposal) const;
+
+  std::vector<Match> positions(const std::vector<FeatureMatch>& matches) const;
+
+ private:
+  FeatureMatch best_match(int feature, const Descriptor& descriptor, Window window,
+                          const Matrix2& linear, Variant variant) const;
+
+  const View &a_, &b_;
+  Grid grid_;                // over b
+  std::vector<int> starts_;  // of each cell's run in members_
+  std::vector<int> members_;
+};
+
+}  // namespace cvpattern

@@ -1,0 +1,33 @@
+// Two regions that were verified to show the same thing.
+#pragma once
+
+#include <vector>
+
+#include "geometry/grid.h"
+#include "links/view.h"
+
+namespace cvpattern {
+
+enum class Model : int { kAffine, kHomography, kFundamental };
+
+// What speaks for a link. None of it depends on the other images, so it can be stored.
+struct Evidence {
+  // -log10 of the probability that one wrong guess gathers these matches and agreeing patches.
+  float surprise = 0;
+  float differing = 0;  // the share of the textured patches that differ, within the link's hull
+  float elsewhere = 1;  // the same share, over all that both images show under the link's map
+  float textured = 1;   // the share of the hull's patches that have texture
+  float corners = 0, distinct = 0, stock = 0, width = 0, edges = 0, off_plane = 0;
+};
+
+struct Link {
+  int a = 0, b = 0;  // images
+  Variant variant;
+  Model model = Model::kAffine;
+  Matrix3 b_from_a;  // for a solid object, of its dominant plane
+  std::vector<Match> matches;
+  Region region_a, region_b;
+  Evidence evidence;
+};
+
+}  // namespace cvpattern

@@ -1,0 +1,186 @@
+#include "links/proposals.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "common/disjoint_sets.h"
+#include "geometry/fitting.h"
+
+namespace cvpattern {
+namespace {
+
+constexpr int kWindow = 40;     // matches compared on each side, along a space-filling curve
+constexpr int kMinSupport = 3;  // matches in a proposal
+constexpr int kCover = 4;       // proposals that a feature serves before further ones are spare
+constexpr int kMaxProposals = 48;
+constexpr int kMaxSpares = 32;
+
+// Z-order: close codes are close in the image.
+std::uint32_t curve_position(const Keypoint& k) {
+  const auto x = static_cast<std::uint32_t>(std::clamp(k.x, 0.F, 65535.F));
+  const auto y = static_cast<std::uint32_t>(std::clamp(k.y, 0.F, 65535.F));
+  std::uint32_t code = 0;
+  for (unsigned bit = 0; bit < 16; ++bit)
+    code |= (x & 1U << bit) << bit | (y & 1U << bit) << (bit + 1);
+  return code;
+}
+
+struct Vote {
+  int feature;
+  Match match;
+  Matrix2 linear;
+  float size;  // of the keypoint in a
+  int support = 0;
+};
+
+bool coincide(const Vote& v, const Vote& w) {
+  return squared_norm(v.match.a - w.match.a) < 4 || squared_norm(v.match.b - w.match.b) < 4;
+}
+
+// Tolerant enough for a plane turned by some 50 degrees.
+bool consistent(const Vote& v, const Vote& w) {
+  const Point step = w.match.a - v.match.a;
+  const Point column{v.linear.xx, v.linear.yx}, other{w.linear.xx, w.linear.yx};
+  const float reach = 50 + 8 * (v.size + w.size);
+  const Point expected = 0.5F * (v.linear + w.linear)(step);
+  const bool near = squared_norm(step) < reach * reach;
+  const bool alike = squared_norm(column - other) < 0.4F * dot(column, other);
+  const bool placed =
+      squared_norm(w.match.b - v.match.b - expected) < 0.12F * squared_norm(expected) + 6;
+  return (static_cast<int>(near) & static_cast<int>(alike) & static_cast<int>(placed)) != 0 &&
+         !coincide(v, w);
+}
+
+struct Cluster {
+  Proposal proposal;
+  std::vector<int> features;
+};
+
+// The map of the best supported vote and of those that agree with it.
+bool fit_cluster(const std::vector<Vote>& votes, int best, const std::vector<int>& members,
+                 Proposal& proposal) {
+  std::vector<const Vote*> chosen{&votes[best]};
+  for (const int member : members) {
+    const Vote& vote = votes[member];
+    const auto repeats = [&](const Vote* other) { return coincide(*other, vote); };
+    if (chosen.size() < 24 && consistent(votes[best], vote) &&
+        std::none_of(chosen.begin(), chosen.end(), repeats)) {
+      chosen.push_back(&vote);
+    }
+  }
+  if (chosen.size() < kMinSupport) return false;
+  std::vector<Match> matches;
+  Matrix2 sum{0, 0, 0, 0};
+  for (const Vote* vote : chosen) {
+    matches.push_back(vote->match);
+    sum = sum + vote->linear;
+  }
+  const auto first = fit_affine(matches, {1.F / matches.size() * sum, 60});
+  if (!first) return false;
+  const Matrix3 map = refine_homography(*first, matches, 3);
+  const Point centre = centroid(matches).a;
+  proposal.anchor = {centre, map(centre)};
+  proposal.linear = map.jacobian(centre);
+  int fitting = 0;
+  for (const Match& match : matches) {
+    if (norm(map(match.a) - match.b) > 5) continue;
+    proposal.radius = std::max(proposal.radius, norm(match.a - centre));
+    ++fitting;
+  }
+  proposal.support = static_cast<int>(
+      members.size() * fitting /
+      std::max<std::size_t>(matches.size(), members.size() < 8 ? members.size() : 0));
+  return fitting >= kMinSupport && proposal.linear.stretch() < 4;
+}
+
+// Clusters of consistent votes, all for one image and variant.
+void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Cluster>& clusters) {
+  const auto count = static_cast<int>(votes.size());
+  std::vector<std::pair<int, int>> edges;
+  for (int i = 0; i < count; ++i) {
+    for (int j = i + 1; j < std::min(count, i + 1 + kWindow); ++j) {
+      if (!consistent(votes[i], votes[j])) continue;
+      edges.emplace_back(i, j);
+      ++votes[i].support;
+      ++votes[j].support;
+    }
+  }
+  if (edges.size() < kMinSupport - 1) return;
+  DisjointSets sets(count);
+  for (const auto& [i, j] : edges) sets.join(i, j);
+  std::vector<std::vector<int>> groups(count);
+  for (int i = 0; i < count; ++i) {
+    if (votes[i].support > 0) groups[sets.find(i)].push_back(i);
+  }
+  for (const std::vector<int>& members : groups) {
+    if (members.size() < kMinSupport) continue;
+    const int best = *std::max_element(members.begin(), members.end(), [&](int i, int j) {
+      return votes[i].support < votes[j].support;
+    });
+    Cluster found;
+    found.proposal.image = target.image;
+    found.proposal.variant = target.variant;
+    if (!fit_cluster(votes, best, members, found.proposal)) continue;
+    for (const int member : members) found.features.push_back(votes[member].feature);
+    clusters.push_back(std::move(found));
+  }
+}
+
+std::vector<Proposal> select(std::vector<Cluster> clusters, int image, std::size_t features) {
+  std::stable_sort(clusters.begin(), clusters.end(), [](const Cluster& c, const Cluster& d) {
+    return c.proposal.support > d.proposal.support;
+  });
+  std::vector<int> uses(features);
+  std::vector<Proposal> proposals;
+  int active = 0, spares = 0;
+  for (auto& [proposal, members] : clusters) {
+    const auto covered = std::count_if(members.begin(), members.end(),
+                                       [&](int feature) { return uses[feature] >= kCover; });
+    const bool own = proposal.image == image;
+    proposal.spare =
+        active >= kMaxProposals || (!own && 2 * covered >= std::ptrdiff_t(members.size()));
+    if (proposal.spare != 0) {
+      if (spares++ >= kMaxSpares) continue;
+    } else {
+      ++active;
+      for (const int feature : members) uses[feature] += !own;
+    }
+    proposals.push_back(proposal);
+  }
+  return proposals;
+}
+
+}  // namespace
+
+std::vector<Proposal> propose(int image, Span<Keypoint> keypoints,
+                              std::vector<Candidate> candidates) {
+  std::vector<std::uint32_t> curve;
+  for (const Keypoint& keypoint : keypoints) curve.push_back(curve_position(keypoint));
+  std::vector<std::pair<std::uint64_t, int>> order;
+  for (const Candidate& c : candidates) {
+    const std::uint64_t target = 4ULL * c.image + c.variant;
+    order.emplace_back(target << 32U | curve[c.feature], order.size());
+  }
+  std::sort(order.begin(), order.end());
+
+  std::vector<Cluster> clusters;
+  std::vector<Vote> votes;
+  for (auto first = order.begin(), last = first; first != order.end(); first = last) {
+    while (last != order.end() && last->first >> 32U == first->first >> 32U) ++last;
+    if (last - first < kMinSupport) continue;
+    votes.clear();
+    for (auto entry = first; entry != last; ++entry) {
+      const Candidate& c = candidates[entry->second];
+      const Keypoint& own = keypoints[c.feature];
+      const Match match{position(own), position(c.keypoint)};
+      if (c.image == image && norm(match.a - match.b) < 12 + 2 * own.scale) continue;
+      votes.push_back({c.feature, match,
+                       implied_map(own, c.keypoint, Variant::from_code(c.variant)), own.scale});
+    }
+    cluster(votes, candidates[first->second], clusters);
+  }
+  return select(std::move(clusters), image, keypoints.size());
+}
+
+}  // namespace cvpattern

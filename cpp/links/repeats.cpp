@@ -1,0 +1,140 @@
+#include "links/repeats.h"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+
+#include "geometry/fitting.h"
+
+namespace cvpattern {
+namespace {
+
+// The part of a draft whose points in a satisfy `keep`.
+Draft part_of(const Draft& whole, const Grid& grid, const std::function<bool(Point)>& keep) {
+  Draft part = whole;
+  Link& link = part.link;
+  const Matrix3 a_from_b = link.b_from_a.inverse();
+  const auto erase_if = [](auto& values, const auto& condition) {
+    values.erase(std::remove_if(values.begin(), values.end(), condition), values.end());
+  };
+  erase_if(link.region_a, [&](int cell) { return !keep(grid.centre(cell)); });
+  erase_if(link.region_b, [&](int cell) { return !keep(a_from_b(grid.centre(cell))); });
+  erase_if(part.tracks, [&](const Match& m) { return !keep(m.a); });
+  link.matches.clear();
+  part.features.clear();
+  for (std::size_t i = 0; i < whole.features.size(); ++i) {
+    if (!keep(whole.link.matches[i].a)) continue;
+    link.matches.push_back(whole.link.matches[i]);
+    part.features.push_back(whole.features[i]);
+  }
+  if (part.patches) {
+    const double share = static_cast<double>(part.tracks.size()) / whole.tracks.size();
+    for (int* count : {&part.patches->corners, &part.patches->edges, &part.patches->neutral,
+                       &part.patches->differing}) {
+      *count = static_cast<int>(*count * share);
+    }
+  }
+  link.evidence.elsewhere = 1;
+  return part;
+}
+
+// The points of the region that the map leaves about where they are: an axis or a pivot.
+std::vector<Point> fixed_points(const Link& link, const Grid& grid) {
+  std::vector<Point> fixed;
+  for (const int cell : link.region_a) {
+    const Point p = grid.centre(cell), q = link.b_from_a(p);
+    if (norm(q - p) <= kRegionCell) fixed.push_back(0.5F * (p + q));
+  }
+  return fixed;
+}
+
+// Whether the picture runs on across the mirror's axis. Between two panels there is a plain
+// gutter instead, or a background that the mirror does not explain.
+bool crosses_axis(const View& view, const Draft& draft, const std::vector<Point>& axis) {
+  if (view.pixels.data == nullptr) return true;
+  const auto astride = [](const Match& m) { return norm(m.b - m.a) < 1.5F * kRegionCell; };
+  if (std::count_if(draft.tracks.begin(), draft.tracks.end(), astride) < 0.15 * axis.size()) {
+    return false;
+  }
+  std::vector<int> greys;
+  for (const Point p : axis) {
+    const int x = std::clamp<int>(std::lround(p.x), 0, view.pixels.width - 1);
+    greys.push_back(
+        view.pixels.row(std::clamp<int>(std::lround(p.y), 0, view.pixels.height - 1))[x]);
+  }
+  std::sort(greys.begin(), greys.end());
+  const std::size_t tail = greys.size() / 8;
+  return greys[greys.size() - 1 - tail] - greys[tail] > 16;
+}
+
+// The share of `region` that `link` maps to another place in `region`.
+float self_overlap(const Region& region, const Link& link, const Grid& grid) {
+  const auto stays = [&](int cell) {
+    return holds(link.region_a, cell) && holds(region, grid.cell(link.b_from_a(grid.centre(cell))));
+  };
+  return static_cast<float>(std::count_if(region.begin(), region.end(), stays)) /
+         std::max<std::size_t>(region.size(), 1);
+}
+
+// Cuts a draft across `period` into slices of that length, centred on its region.
+void slice(const Draft& draft, Point period, const Grid& grid, std::vector<Draft>& slices) {
+  const auto along = [&](Point p) { return dot(p, period) / squared_norm(period); };
+  std::vector<float> places;
+  for (const int cell : draft.link.region_a) places.push_back(along(grid.centre(cell)));
+  std::sort(places.begin(), places.end());
+  const std::size_t tail = places.size() / 50;
+  const float low = places[tail], high = places[places.size() - 1 - tail];
+  const int count = std::clamp(static_cast<int>(high - low + 0.6F), 1, 64);
+  for (int i = 0; i < count; ++i) {
+    const float start = (low + high - count) / 2 + i;
+    slices.push_back(
+        part_of(draft, grid, [&](Point p) { return along(p) >= start && along(p) < start + 1; }));
+  }
+}
+
+Point displacement(const Link& link) {
+  const Match centre = centroid(link.matches);
+  return centre.b - centre.a;
+}
+
+}  // namespace
+
+std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& drafts) {
+  const Grid grid = view.grid();
+  std::vector<Draft> pieces;
+  std::vector<const Link*> shifts;
+  for (const Draft& draft : drafts) {
+    const Link& link = draft.link;
+    const std::vector<Point> fixed = fixed_points(link, grid);
+    if (!fixed.empty() && (!link.variant.mirrored || crosses_axis(view, draft, fixed))) continue;
+    // A map that swaps two copies covers both. One direction is enough.
+    const Match first = link.matches.front();
+    const Point step = first.b - first.a;
+    if (norm(link.b_from_a(first.b) - first.a) < 0.2F * norm(step)) {
+      pieces.push_back(
+          part_of(draft, grid, [&](Point p) { return dot(link.b_from_a(p) - p, step) > 0; }));
+    } else {
+      pieces.push_back(draft);
+      if (norm(displacement(link)) > kRegionCell) shifts.push_back(&link);
+    }
+  }
+  std::stable_sort(shifts.begin(), shifts.end(), [](const Link* l, const Link* m) {
+    return squared_norm(displacement(*l)) < squared_norm(displacement(*m));
+  });
+  for (const Link* shift : shifts) {
+    std::vector<Draft> cut;
+    for (Draft& piece : pieces) {
+      if (piece.features.size() < 4) continue;
+      const bool own = piece.link.b_from_a.m == shift->b_from_a.m;
+      if (self_overlap(piece.link.region_a, *shift, grid) > (own ? 0.02F : 0.2F)) {
+        slice(piece, displacement(*shift), grid, cut);
+      } else {
+        cut.push_back(std::move(piece));
+      }
+    }
+    pieces = std::move(cut);
+  }
+  return pieces;
+}
+
+}  // namespace cvpattern

@@ -1,0 +1,15 @@
+// Links from an image to itself.
+#pragma once
+
+#include <vector>
+
+#include "links/draft.h"
+
+namespace cvpattern {
+
+// Turns the ways in which an image maps onto itself into links between separate copies. A shift
+// along a row maps the row onto most of itself, so it is cut into one link per copy. A symmetry of
+// one thing is dropped; two mirrored panels with a gap between them are kept.
+std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& drafts);
+
+}  // namespace cvpattern

@@ -1,0 +1,217 @@
+#include "links/verify.h"
+
+#include <algorithm>
+
+#include "geometry/fitting.h"
+#include "geometry/polygon.h"
+#include "links/draft.h"
+#include "links/repeats.h"
+#include "links/significance.h"
+#include "links/solids.h"
+
+namespace cvpattern {
+namespace {
+
+constexpr float kMinSurprise = 5;  // too little for any collection
+
+// Whether a plane could look so: not folded, nor foreshortened beyond what SIFT matches.
+bool plausible(const Matrix3& b_from_a, Variant variant, Span<Match> matches) {
+  const auto sane = [&](const Match& m) {
+    const Matrix2 jacobian = b_from_a.jacobian(m.a);
+    return b_from_a.depth(m.a) > 0 && (jacobian.determinant() < 0) == variant.mirrored &&
+           jacobian.stretch() < 4 && jacobian.scale() < 32 && jacobian.scale() > 1 / 32.F;
+  };
+  return matches.size() >= 3 && std::all_of(matches.begin(), matches.end(), sane);
+}
+
+// The cells between the points, but not far from them.
+Region region_around(const std::vector<Point>& points, const Grid& grid) {
+  const ConvexHull hull(points);
+  std::vector<int> cells;
+  for (const Point p : points) cells.push_back(grid.cell(p));
+  const float spacing = std::sqrt(hull.area() / points.size()) / grid.side;
+  Region region;
+  for (const int cell : widened(make_region(cells), grid, std::clamp<int>(spacing + 1, 2, 8))) {
+    if (hull.distance(grid.centre(cell)) < 0.71F * grid.side) region.push_back(cell);
+  }
+  return region;
+}
+
+Model simplest_model(const Link& link) {
+  const Point centre = centroid(link.matches).a;
+  const Matrix3 affine =
+      Matrix3::affine(link.b_from_a.jacobian(centre), {centre, link.b_from_a(centre)});
+  const auto same = [&](const Match& m) { return norm(affine(m.a) - link.b_from_a(m.a)) < 1; };
+  return std::all_of(link.matches.begin(), link.matches.end(), same) ? Model::kAffine
+                                                                     : Model::kHomography;
+}
+
+// Plain copies win ties: a symmetric thing is not a mirrored copy of its twin.
+float strength(const Draft& draft) {
+  return draft.link.evidence.surprise * (draft.link.variant.code() == 0 ? 1.3F : 1.F);
+}
+
+class PairVerifier {
+ public:
+  PairVerifier(const View& a, const View& b, bool within)
+      : a_(a), b_(b), within_(within), matcher_(a, b), pyramid_a_(a.pixels), pyramid_b_(b.pixels) {}
+
+  void consider(const Proposal& proposal) {
+    const Variant variant = Variant::from_code(proposal.variant);
+    if (explained(proposal.anchor, variant, proposal.support)) return;
+    Consensus consensus = matcher_.grow(proposal);
+    Draft draft;
+    Link& link = draft.link;
+    link.variant = variant;
+    link.b_from_a = consensus.b_from_a;
+    link.matches = matcher_.positions(consensus.matches);
+    draft.features = std::move(consensus.matches);
+    if (!plausible(link.b_from_a, variant, link.matches)) return;
+    const auto known = [&](const Match& m) { return explained(m, variant, link.matches.size()); };
+    if (std::count_if(link.matches.begin(), link.matches.end(), known) >
+        0.7 * link.matches.size()) {
+      return;
+    }
+    if (a_.pixels.data != nullptr && b_.pixels.data != nullptr) {
+      if (!check_pixels(draft)) return;
+    } else {
+      outline_matches(link);
+    }
+    if (!plausible(link.b_from_a, variant, link.matches)) return;
+    if (link.model != Model::kFundamental) link.model = simplest_model(link);
+    weigh(a_, b_, draft);
+    drafts_.push_back(std::move(draft));
+  }
+
+  std::vector<Link> links() && {
+    const auto stronger = [](const Draft& d, const Draft& e) { return strength(d) > strength(e); };
+    std::stable_sort(drafts_.begin(), drafts_.end(), stronger);
+    if (within_) {
+      drafts_ = separate_copies(a_, drafts_);
+    } else {
+      join_faces(a_, b_, drafts_);
+    }
+    std::vector<Link> links;
+    for (Draft& draft : drafts_) {
+      if (!weigh(a_, b_, draft) || draft.link.evidence.surprise < kMinSurprise) continue;
+      // One window laid on the next is not a second way in which two views of a house match.
+      const auto overrules = [&](const Link& other) {
+        return share_in(draft.link.region_a, other.region_a) > 0.6F &&
+               share_in(draft.link.region_b, other.region_b) > 0.6F;
+      };
+      if (std::none_of(links.begin(), links.end(), overrules))
+        links.push_back(std::move(draft.link));
+    }
+    return links;
+  }
+
+ private:
+  // Whether a draft has this match already, or one so much stronger joins these two places that
+  // another map between them could only be an echo.
+  bool explained(Match match, Variant variant, std::size_t support) const {
+    const auto has = [&](const Draft& draft, Match m) {
+      const Link& link = draft.link;
+      if (!holds(link.region_a, a_.grid().cell(m.a))) return false;
+      const float scale = std::max(link.b_from_a.jacobian(m.a).scale(), 1.F);
+      if (link.variant.code() == variant.code() && norm(link.b_from_a(m.a) - m.b) < 4 * scale) {
+        return true;
+      }
+      return !within_ && link.matches.size() > 12 * support &&
+             holds(link.region_b, b_.grid().cell(m.b));
+    };
+    return std::any_of(drafts_.begin(), drafts_.end(), [&](const Draft& draft) {
+      return has(draft, match) || (within_ && has(draft, {match.b, match.a}));
+    });
+  }
+
+  void outline_matches(Link& link) const {
+    std::vector<Point> in_a, in_b;
+    for (const Match& m : link.matches) {
+      in_a.push_back(m.a);
+      in_b.push_back(m.b);
+    }
+    link.region_a = region_around(in_a, a_.grid());
+    link.region_b = region_around(in_b, b_.grid());
+  }
+
+  bool check_pixels(Draft& draft) {
+    Link& link = draft.link;
+    const auto look = [&](bool coarser) {
+      return find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches,
+                            link.variant.inverted, coarser);
+    };
+    const auto blurred = [](const PatchCounts& counts) {
+      return counts.corners + counts.edges < 2 * counts.differing && counts.differing > 60;
+    };
+    std::optional<Agreement> found = look(false);
+    if (found ? blurred(found->inside) : link.matches.size() >= 8) {
+      std::optional<Agreement> coarse = look(true);
+      if (coarse && (!found || coarse->region_a.size() > 1.2 * found->region_a.size())) {
+        found = std::move(coarse);
+      }
+    }
+    if (!found) return false;
+
+    link.b_from_a = found->b_from_a;
+    link.region_a = std::move(found->region_a);
+    link.region_b = std::move(found->region_b);
+    if (found->off_plane > 0.2F) link.model = Model::kFundamental;
+    link.evidence.off_plane = found->off_plane;
+    const PatchCounts &in = found->inside, &out = found->outside;
+    const int differing = in.differing + out.differing;
+    link.evidence.elsewhere =
+        static_cast<float>(differing) /
+        std::max(differing + in.corners + in.edges + out.corners + out.edges, 1);
+    draft.patches = in;
+    draft.tracks = std::move(found->tracks);
+    rematch(draft);
+    return true;
+  }
+
+  // Matches the features again, within the region alone and where the patches were found.
+  void rematch(Draft& draft) const {
+    Link& link = draft.link;
+    const Grid grid = a_.grid();
+    std::vector<Window> offsets(grid.size());
+    const float scale = link.b_from_a.jacobian(centroid(link.matches).a).scale();
+    for (const int cell : link.region_a) offsets[cell].radius = 2.5F * std::max(scale, 1.F);
+    if (link.model == Model::kFundamental) {
+      for (const int reach : {2, 1}) {
+        for (const Match& track : draft.tracks) {
+          const int cell = grid.cell(track.a);
+          if (cell < 0) continue;
+          const Point offset = track.b - link.b_from_a(track.a);
+          grid.around(cell, reach, [&](int near) { offsets[near].centre = offset; });
+        }
+      }
+    }
+    draft.features = matcher_.match(link.b_from_a, link.variant, [&](Point p) -> Window {
+      const int cell = grid.cell(p);
+      if (cell < 0 || offsets[cell].radius == 0) return {};
+      return {link.b_from_a(p) + offsets[cell].centre, offsets[cell].radius};
+    });
+    link.matches = matcher_.positions(draft.features);
+  }
+
+  const View &a_, &b_;
+  bool within_;
+  GuidedMatcher matcher_;
+  Pyramid pyramid_a_, pyramid_b_;
+  std::vector<Draft> drafts_;
+};
+
+}  // namespace
+
+std::vector<Link> verify(int image_a, const View& a, int image_b, const View& b,
+                         Span<Proposal> proposals) {
+  PairVerifier verifier(a, b, image_a == image_b);
+  for (const Proposal& proposal : proposals) verifier.consider(proposal);
+  std::vector<Link> links = std::move(verifier).links();
+  for (Link& link : links) {
+    link.a = image_a;
+    link.b = image_b;
+  }
+  return links;
+}
+
+}  // namespace cvpattern

@@ -1,0 +1,51 @@
+#include "patterns/kinds.h"
+
+#include <algorithm>
+
+#include "geometry/fitting.h"
+
+namespace cvpattern {
+namespace {
+
+// Whether a coordinate is the same in two images, from either edge or as a share of the side.
+bool same_place(float a, int side_a, float b, int side_b, float scale) {
+  const float error =
+      std::min({std::abs(a * scale - b), std::abs((side_a - a) * scale - (side_b - b)),
+                std::abs((a - side_a / 2.F) * scale - (b - side_b / 2.F)),
+                std::abs(a * side_b / side_a - b)});
+  return error < 0.012F * side_b;
+}
+
+// Upright, at one place in both frames, on pictures that otherwise differ.
+bool is_stamped(const Link& link, Span<ImageSize> images) {
+  const auto [a, b] = centroid(link.matches);
+  const Matrix2 linear = link.b_from_a.jacobian(a);
+  const float scale = linear.scale();
+  const ImageSize first = images[link.a], second = images[link.b];
+  return link.a != link.b && link.variant.code() == 0 && link.evidence.elsewhere > 0.5F &&
+         linear.xx > 0 && std::abs(linear.xy) + std::abs(linear.yx) < 0.06F * scale &&
+         same_place(a.x, first.width, b.x, second.width, scale) &&
+         same_place(a.y, first.height, b.y, second.height, scale);
+}
+
+// Lines and labels on a plain ground, with content between them that differs.
+bool is_frame(const Link& link) {
+  return link.evidence.differing > 0.2F && link.evidence.textured < 0.6F;
+}
+
+}  // namespace
+
+Kind kind_of(const Pattern& pattern, Span<ImageSize> images, Span<Link> links) {
+  const auto most = [&](const auto& holds) {
+    const auto test = [&](const Bond& bond) { return holds(links[bond.link]); };
+    return std::count_if(pattern.bonds.begin(), pattern.bonds.end(), test) >
+           0.6 * pattern.bonds.size();
+  };
+  if (most(is_frame)) return Kind::kTemplate;
+  if (pattern.members.size() >= 3 && most([&](const Link& l) { return is_stamped(l, images); })) {
+    return Kind::kOverlay;
+  }
+  return Kind::kObject;
+}
+
+}  // namespace cvpattern

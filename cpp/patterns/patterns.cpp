@@ -1,0 +1,63 @@
+#include "patterns/patterns.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+#include <tuple>
+
+#include "links/significance.h"
+#include "patterns/grouping.h"
+#include "patterns/kinds.h"
+#include "patterns/placement.h"
+
+namespace cvpattern {
+
+std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std::int64_t features,
+                                   const Execution& execution) {
+  std::vector<int> order;
+  for (int index = 0; index < static_cast<int>(links.size()); ++index) {
+    if (link_score(links[index].evidence, features) > 0) order.push_back(index);
+  }
+  std::stable_sort(order.begin(), order.end(), [&](int i, int j) {
+    return links[i].evidence.surprise > links[j].evidence.surprise;
+  });
+  std::vector<Link> significant;
+  for (const int index : order) significant.push_back(links[index]);
+  Instances instances = group_links(images, significant, execution);
+
+  std::vector<Pattern> patterns;
+  std::map<int, std::pair<int, int>> places;  // of each instance: its pattern and its number there
+  for (const std::vector<int>& members : instances.by_pattern()) {
+    Pattern& pattern = patterns.emplace_back();
+    for (const int instance : members) {
+      places[instance] = {patterns.size() - 1, pattern.members.size()};
+      pattern.members.push_back({std::move(instances[instance]), {}, {}});
+    }
+  }
+  std::set<std::pair<int, int>> joined;
+  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    const int a = instances.current(instances.ends[rank][0]);
+    const int b = instances.current(instances.ends[rank][1]);
+    if (a < 0 || b < 0 || a == b || places[a].first != places[b].first) continue;
+    if (!joined.emplace(std::min(a, b), std::max(a, b)).second) continue;
+    patterns[places[a].first].bonds.push_back({order[rank], places[a].second, places[b].second,
+                                               link_score(significant[rank].evidence, features)});
+  }
+  const auto unbonded = [](const Pattern& pattern) { return pattern.bonds.empty(); };
+  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), unbonded), patterns.end());
+
+  parallel_for(patterns.size(), execution, [&](std::size_t index, int) {
+    Pattern& pattern = patterns[index];
+    pattern.score = pattern.bonds.front().score;
+    place_members(pattern, links);
+    pattern.kind = kind_of(pattern, images, links);
+  });
+  std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
+    return std::tuple(p.kind == Kind::kTemplate, -p.score) <
+           std::tuple(q.kind == Kind::kTemplate, -q.score);
+  });
+  return patterns;
+}
+
+}  // namespace cvpattern

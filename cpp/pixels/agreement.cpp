@@ -1,0 +1,262 @@
+#include "pixels/agreement.h"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+#include "geometry/fitting.h"
+#include "geometry/polygon.h"
+#include "pixels/patch.h"
+
+namespace cvpattern {
+namespace {
+
+constexpr int kStride = 8;           // between patches, in pixels of their level
+constexpr float kPatchBudget = 500;  // patches within the seeds' hull, at most
+constexpr int kReach = 4;  // steps that the flood takes from a corner without meeting another
+constexpr int kMinCorners = 3;
+
+void count(Verdict verdict, int amount, PatchCounts& counts) {
+  counts.corners += verdict == Verdict::kCorner ? amount : 0;
+  counts.edges += verdict == Verdict::kEdge ? amount : 0;
+  counts.neutral += verdict == Verdict::kNeutral ? amount : 0;
+  counts.differing += verdict == Verdict::kDiffers ? amount : 0;
+}
+
+// One patch per cell of a grid over a, which is the image that shows the region smaller.
+class Flood {
+ public:
+  Flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, int level, bool inverted)
+      : a_(a),
+        b_(b),
+        b_from_a_(b_from_a),
+        level_(level),
+        inverted_(inverted),
+        grid_(a.level(0).width, a.level(0).height, kStride << level),
+        cells_(grid_.size()) {}
+
+  // False if the seeds lead nowhere.
+  bool spread(Span<Match> seeds) {
+    for (int pass = 0; pass < 4; ++pass) {
+      const std::size_t before = agreeing_.size();
+      for (Cell& cell : cells_) cell.reach = 0;
+      for (const Match& seed : seeds) {
+        if (const int cell = grid_.cell(seed.a); cell >= 0) push(cell, kReach - 1, -1);
+      }
+      for (const int cell : agreeing_) {
+        if (cells_[cell].patch.verdict == Verdict::kCorner) push(cell, kReach, -1);
+      }
+      drain();
+      if (corners_ < kMinCorners) return false;
+      if (agreeing_.size() > fitted_) refit();
+      if (agreeing_.size() < 1.15 * before) break;
+    }
+    return true;
+  }
+
+  Agreement result() {
+    Agreement found;
+    std::vector<Point> centres;
+    for (const int cell : agreeing_) {
+      if (supported(cell)) centres.push_back(grid_.centre(cell));
+    }
+    const ConvexHull hull(centres);
+    const std::vector<int> enclosed = survey(hull, found);
+    int missed = 0;
+    for (const int cell : agreeing_) {
+      const Match track{grid_.centre(cell), cells_[cell].patch.b};
+      if (!supported(cell)) continue;
+      found.tracks.push_back(track);
+      const float allowed = 1.5F * (1 << level_) * b_from_a_.jacobian(track.a).scale();
+      missed += cells_[cell].patch.verdict == Verdict::kCorner && norm(offset(cell)) > allowed;
+    }
+    found.off_plane = static_cast<float>(missed) / corners_;
+    found.b_from_a = b_from_a_;
+    draw(enclosed, found);
+    return found;
+  }
+
+ private:
+  struct Cell {
+    PatchMatch patch;
+    Point guess{-1e6F, -1e6F};  // where in b it was last looked for
+    int guide = -1;             // an agreeing cell nearby, whose offset from the map it follows
+    int reach = 0;
+  };
+
+  bool agreeing(int cell) const { return agrees(cells_[cell].patch.verdict); }
+  Point offset(int cell) const {
+    return cell < 0 ? Point{} : cells_[cell].patch.b - b_from_a_(grid_.centre(cell));
+  }
+  // Unrelated patches agree now and then, but seldom side by side.
+  bool supported(int cell) const {
+    int near = 0;
+    grid_.around(cell, 1, [&](int other) { near += agreeing(other); });
+    return near >= 3;
+  }
+
+  void push(int cell, int reach, int guide) {
+    if (cells_[cell].reach >= reach) return;
+    if (cells_[cell].reach == 0) cells_[cell].guide = guide;
+    cells_[cell].reach = reach;
+    queue_.push_back(cell);
+  }
+
+  void drain() {
+    for (; !queue_.empty(); queue_.pop_front()) {
+      const int cell = queue_.front();
+      Cell& state = cells_[cell];
+      examine(cell);
+      const Verdict verdict = state.patch.verdict;
+      if (verdict == Verdict::kCorner) state.reach = kReach + 1;
+      const int reach = state.reach - (verdict == Verdict::kDiffers ? 3 : 1);
+      if (verdict == Verdict::kUnseen && state.reach < kReach - 1) continue;
+      const int guide = verdict == Verdict::kCorner ? cell : state.guide;
+      grid_.around(cell, 1, [&](int near) { push(near, reach, guide); });
+      if (agreeing_.size() >= 2 * fitted_ + 12) refit();
+    }
+  }
+
+  // Looks for the cell's patch, unless it was found, or looked for at much the same place.
+  void examine(int cell) {
+    Cell& state = cells_[cell];
+    if (agreeing(cell)) return;
+    const Point guess = b_from_a_(grid_.centre(cell)) + offset(state.guide);
+    if (norm(guess - state.guess) < 0.8F * (1 << level_)) return;
+    state.guess = guess;
+    state.patch = compare(cell, guess);
+    if (agreeing(cell)) agreeing_.push_back(cell);
+    corners_ += state.patch.verdict == Verdict::kCorner;
+  }
+
+  PatchMatch compare(int cell, Point guess) {
+    const Matrix2 jacobian = b_from_a_.jacobian(grid_.centre(cell));
+    const float step = jacobian.scale() * (1 << level_);
+    if (!(step > 0.2F && step < 256)) return {};
+    const int level_b = std::max(std::ilogb(1.25F * step), 0);
+    constexpr int kMargin = (kPatchSide - kStride) / 2;
+    PatchMatch patch = compare_patch(a_.level(level_), cell % grid_.columns * kStride - kMargin,
+                                     cell / grid_.columns * kStride - kMargin, b_.level(level_b),
+                                     Pyramid::to_level(guess, level_b),
+                                     std::ldexp(1.F, level_ - level_b) * jacobian, inverted_);
+    patch.b = Pyramid::from_level(patch.b, level_b);
+    return patch;
+  }
+
+  void refit() {
+    std::vector<Match> tracks;
+    std::vector<Matrix2> certainty;
+    for (const int cell : agreeing_) {
+      tracks.push_back({grid_.centre(cell), cells_[cell].patch.b});
+      certainty.push_back(cells_[cell].patch.certainty);
+    }
+    const float pixel = b_from_a_.jacobian(centroid(tracks).a).scale() * (1 << level_);
+    b_from_a_ = refine_homography(b_from_a_, tracks, 0.6F * pixel, certainty);
+    fitted_ = agreeing_.size();
+  }
+
+  // Counts the patches inside the hull and samples those outside. Returns the former's cells.
+  std::vector<int> survey(const ConvexHull& hull, Agreement& found) {
+    std::vector<int> enclosed;
+    const int every = 1 + static_cast<int>(std::sqrt(grid_.size() / 120.F));
+    Point low{1e9F, 1e9F}, high{-1e9F, -1e9F};
+    for (const Point p : hull.corners()) {
+      low = {std::min(low.x, p.x), std::min(low.y, p.y)};
+      high = {std::max(high.x, p.x), std::max(high.y, p.y)};
+    }
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      const Point p = grid_.centre(cell);
+      const bool boxed = p.x >= low.x && p.x <= high.x && p.y >= low.y && p.y <= high.y;
+      if (boxed && hull.distance(p) < 0.3F * grid_.side) {
+        if (cells_[cell].reach == 0) examine(cell);
+        enclosed.push_back(cell);
+        count(cells_[cell].patch.verdict, 1, found.inside);
+      } else if (cell % grid_.columns % every == every / 2 &&
+                 cell / grid_.columns % every == every / 2) {
+        count(compare(cell, b_from_a_(p)).verdict, every * every, found.outside);
+      }
+    }
+    return enclosed;
+  }
+
+  // The regions: the cells of the hull, less those where other content prevails.
+  void draw(const std::vector<int>& enclosed, Agreement& found) {
+    const Grid grid_a = region_grid(a_.level(0).width, a_.level(0).height);
+    const Grid grid_b = region_grid(b_.level(0).width, b_.level(0).height);
+    for (const int cell : enclosed) {
+      int balance = 0, guide = -1;
+      for (int reach = 2; reach <= 8 && balance == 0; reach *= 2) {
+        grid_.around(cell, reach, [&](int near) {
+          balance += 2 * agreeing(near) - (cells_[near].patch.verdict == Verdict::kDiffers);
+          if (agreeing(near) && (guide < 0 || near == cell)) guide = near;
+        });
+      }
+      if (balance < 0) continue;
+      const Point centre = grid_.centre(cell), in_b = b_from_a_(centre) + offset(guide);
+      const Matrix2 jacobian = b_from_a_.jacobian(centre);
+      splat(centre, {}, grid_a, found.region_a);
+      splat(in_b, jacobian, grid_b, found.region_b);
+    }
+    found.region_a = make_region(std::move(found.region_a));
+    found.region_b = make_region(std::move(found.region_b));
+  }
+
+  // Adds the cells of `target` whose centres lie in the image of one cell of the flood's grid.
+  void splat(Point centre, const Matrix2& axes, const Grid& target, Region& region) const {
+    const int middle = target.cell(centre);
+    const float span =
+        std::max(std::abs(axes.xx) + std::abs(axes.xy), std::abs(axes.yx) + std::abs(axes.yy)) *
+        grid_.side / (2 * target.side);
+    if (middle < 0 || !(span < 64)) return;
+    const Matrix2 back = axes.inverse();
+    target.around(middle, static_cast<int>(span + 0.6F), [&](int cell) {
+      const Point p = back(target.centre(cell) - centre);
+      if (std::max(std::abs(p.x), std::abs(p.y)) <= 0.55F * grid_.side) region.push_back(cell);
+    });
+  }
+
+  Pyramid &a_, &b_;
+  Matrix3 b_from_a_;
+  int level_;
+  bool inverted_;
+  Grid grid_;
+  std::vector<Cell> cells_;
+  std::deque<int> queue_;
+  std::vector<int> agreeing_;
+  std::size_t fitted_ = 0;  // how many of them the map rests on
+  int corners_ = 0;
+};
+
+std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, Span<Match> seeds,
+                               bool inverted, bool coarser) {
+  std::vector<Point> points;
+  for (const Match& seed : seeds) points.push_back(seed.a);
+  const float patches = ConvexHull(points).area() / (kStride * kStride);
+  int level = 0;
+  while (patches > std::ldexp(kPatchBudget, 2 * level)) ++level;
+  Flood state(a, b, b_from_a, level + coarser, inverted);
+  if (!state.spread(seeds)) return {};
+  Agreement found = state.result();
+  if (found.region_a.empty() || found.region_b.empty()) return {};
+  return found;
+}
+
+}  // namespace
+
+std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b_from_a,
+                                        Span<Match> seeds, bool inverted, bool coarser) {
+  if (b_from_a.jacobian(centroid(seeds).a).scale() >= 1) {
+    return flood(a, b, b_from_a, seeds, inverted, coarser);
+  }
+  std::vector<Match> swapped;
+  for (const Match& seed : seeds) swapped.push_back({seed.b, seed.a});
+  auto found = flood(b, a, b_from_a.inverse(), swapped, inverted, coarser);
+  if (found) {
+    found->b_from_a = found->b_from_a.inverse();
+    std::swap(found->region_a, found->region_b);
+    for (Match& track : found->tracks) std::swap(track.a, track.b);
+  }
+  return found;
+}
+
+}  // namespace cvpattern

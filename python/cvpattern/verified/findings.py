@@ -1,0 +1,81 @@
+"""From groups at the working size to the patterns and links of a result."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._arrays import Doubles
+from ..methods import Findings
+from ..result import Instance, Link, Pattern
+from ..working import resizing
+from . import regions
+from .records import INVERTED, KINDS, MIRRORED, MODELS, Bond, Group
+from .views import View
+
+_SAMPLE = 60  # matches kept with each link, to show
+
+
+def findings(
+    views: Sequence[View],
+    numbers: Sequence[int],
+    groups: Sequence[Group],
+    outlines: Sequence[Sequence[Doubles]],
+) -> Findings:
+    """``numbers`` gives each view's place among the result's images."""
+    patterns, links = [], []
+    for group, polygons in zip(groups, outlines, strict=True):
+        seen = [views[member.image] for member in group.members]
+        to_full = [resizing(view.size, view.full_size) for view in seen]
+        from_first = np.linalg.inv(to_full[0])
+        points: list[list[np.ndarray]] = [[] for _ in seen]
+        for bond in group.bonds:
+            points[bond.a].append(bond.link.matches[:, :2])
+            points[bond.b].append(bond.link.matches[:, 2:])
+            links.append(_link(len(patterns), bond, seen, to_full))
+        instances = tuple(
+            Instance(
+                image=numbers[member.image],
+                polygon=_moved(polygon, scale),
+                points=_moved(_distinct(np.concatenate(matched)), scale),
+                mirrored=bool(member.variant & MIRRORED),
+                inverted=bool(member.variant & INVERTED),
+                transform=_normalised(scale @ member.from_first @ from_first),
+            )
+            for member, polygon, matched, scale in zip(
+                group.members, polygons, points, to_full, strict=True
+            )
+        )
+        patterns.append(Pattern(score=group.score, instances=instances, kind=KINDS[group.kind]))
+    return Findings(tuple(patterns), tuple(links))
+
+
+def _link(pattern: int, bond: Bond, views: Sequence[View], to_full: Sequence[Doubles]) -> Link:
+    link = bond.link
+    sample = link.matches[:: -(-len(link.matches) // _SAMPLE)]
+    return Link(
+        pattern=pattern,
+        instances=(bond.a, bond.b),
+        matches=len(link.matches),
+        score=bond.score,
+        covered=(
+            regions.share(link.region_a, views[bond.a].size),
+            regions.share(link.region_b, views[bond.b].size),
+        ),
+        model=MODELS[link.model],
+        pairs=np.hstack(
+            [_moved(sample[:, :2], to_full[bond.a]), _moved(sample[:, 2:], to_full[bond.b])]
+        ),
+    )
+
+
+def _moved(points: np.ndarray, scale: Doubles) -> Doubles:
+    return np.asarray(points * scale.diagonal()[:2] + scale[:2, 2])
+
+
+def _distinct(points: np.ndarray) -> np.ndarray:
+    return np.unique(points.view(np.complex64)).view(np.float32).reshape(-1, 2)
+
+
+def _normalised(transform: Doubles) -> Doubles:
+    """With a last entry of ±1: the sign keeps the instance in front of the horizon."""
+    return transform / (abs(float(transform[2, 2])) or 1.0)

@@ -1,0 +1,34 @@
+"""The core's regions, which are sets of cells, in pixels."""
+
+import numpy as np
+
+from .._arrays import Bytes, Doubles, Ints
+from .._core.verified import REGION_CELL
+from ..reading import Size
+
+
+def grid_shape(size: Size) -> tuple[int, int]:
+    """Rows and columns."""
+    return -(-size[1] // REGION_CELL), -(-size[0] // REGION_CELL)
+
+
+def cell_at(x: float, y: float, size: Size) -> int:
+    return int((y + 0.5) // REGION_CELL) * grid_shape(size)[1] + int((x + 0.5) // REGION_CELL)
+
+
+def centres(region: Ints, size: Size) -> Doubles:
+    rows, columns = np.divmod(region, grid_shape(size)[1])
+    return (np.column_stack([columns, rows]) + 0.5) * REGION_CELL - 0.5
+
+
+def as_mask(region: Ints, size: Size) -> Bytes:
+    """One pixel for each cell: 1 in the region."""
+    mask = np.zeros(grid_shape(size), np.uint8)
+    mask.flat[region] = 1
+    return mask
+
+
+def share(region: Ints, size: Size) -> float:
+    """Of the image."""
+    rows, columns = grid_shape(size)
+    return len(region) / (rows * columns)
