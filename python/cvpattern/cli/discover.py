@@ -24,7 +24,7 @@ Examples:
 def command(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Images, PDFs, or folders to search in full."),
+        typer.Argument(metavar="INPUT", help="Images, PDFs, or folders to search in full."),
     ],
     json: outputs.Json = None,
     report: outputs.Report = None,

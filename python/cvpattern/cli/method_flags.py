@@ -36,6 +36,7 @@ def _parameter(name: str, by_method: dict[str, Field[Any]]) -> Parameter:
     option = typer.Option(
         f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
         help=" ".join(f"[{', '.join(names)}] {text}" for text, names in methods_by_help.items()),
+        metavar={int: "N", float: "X", str: "NAME"}.get(kind),
         show_default=False,
     )
     annotation = Annotated[Optional[kind], option]  # type: ignore[valid-type]  # noqa: UP045

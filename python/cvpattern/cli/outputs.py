@@ -1,15 +1,14 @@
 """The outputs that a command can be asked for: their flags, their checks and their writing."""
 
 import os
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._files import check_writable, is_stream
+from .._files import check_writable, is_stream, printable
 from .console import note
 
 if TYPE_CHECKING:
@@ -49,49 +48,42 @@ class Outputs:
 
     def check(self, inputs: Sequence[Path]) -> None:
         """Raise unless all can be written without harm to ``inputs``, which may be folders."""
-        json = None if self.json in (None, STDOUT) else Path(str(self.json))
-        files = list(filter(None, (json, self.coco, self.csv, self.links_csv, self.graphml)))
-        stored = [os.path.realpath(file) for file in files if not is_stream(file)]
-        report = os.path.realpath(self.report) if self.report else None
+        files = [file for file, _ in self._files()]
+        places = [os.path.realpath(path) for path in (*files, self.report) if path]
         for file in files:
-            place = Path(os.path.realpath(file))
-            if [*stored, report].count(str(place)) > 1:
+            if places.count(os.path.realpath(file)) > 1 and not is_stream(file):
                 raise ValueError(f"{file} is named for two outputs")
-            if str(place.parent) != report or place.parent.exists():
+            if file.parent.exists() or not self._is_in_report(file):
                 check_writable(file, _files_of(inputs))
+            if _is_image(file):  # as after `--json *.jpg`
+                raise ValueError(f"cannot write {file}: that would replace an image")
         if self.report:
             from ..report import check_target
 
             check_target(self.report)
 
     def write(self, result: "Result") -> None:
-        """Write every output, then the summary."""
-        from ..result_file import save, to_json
+        """Write every output, then the summary. The report takes longest and comes late."""
+        from ..result_file import to_json
         from ..summary import summarise
 
-        try:
-            if self.report:  # first, as other outputs may lie in its folder
-                result.report(self.report)
-        finally:  # a failed report must not cost the result
-            if self.json == STDOUT:
-                sys.stdout.write(to_json(result))
-                sys.stdout.flush()
-            elif self.json:
-                save(result, self.json)
-        if self.coco:
-            result.to_coco(self.coco)
-        if self.csv:
-            result.to_csv(self.csv)
-        if self.links_csv:
-            result.links_to_csv(self.links_csv)
-        if self.graphml:
-            result.to_graphml(self.graphml)
-        if not self.quiet:
-            self.say(summarise(result))
-            if self.report:
-                self.say(f"\nOpen {self.report / 'index.html'} to see the evidence.")
-            elif result.patterns and self == Outputs():
-                self.say("\nAdd --report DIR to see the evidence, or --json FILE to save it.")
+        if self.json == STDOUT:
+            print(to_json(result), end="", flush=True)
+        for file, write in self._files():
+            if not self._is_in_report(file):
+                write(result, file)
+        if self.report:
+            result.report(self.report)
+        for file, write in self._files():
+            if self._is_in_report(file):
+                write(result, file)
+        if self.quiet:
+            return
+        self.say(summarise(result))
+        if self.report:
+            self.say("\n" + printable(f"Open {self.report / 'index.html'} to see the evidence."))
+        elif result.patterns and self == Outputs():
+            self.say("\nAdd --report DIR to see the evidence, or --json FILE to save it.")
 
     def say(self, text: str) -> None:
         """Print to standard output, unless the result goes there."""
@@ -100,10 +92,36 @@ class Outputs:
         else:
             print(text, flush=True)
 
+    def _files(self) -> list[tuple[Path, Callable[["Result", Path], None]]]:
+        """The single files asked for, each with what writes it."""
+        from ..result import Result
 
-def _files_of(inputs: Sequence[Path]) -> Iterator[Path | None]:
+        writers = (
+            (None if self.json == STDOUT else self.json, Result.save),
+            (self.coco, Result.to_coco),
+            (self.csv, Result.to_csv),
+            (self.links_csv, Result.links_to_csv),
+            (self.graphml, Result.to_graphml),
+        )
+        return [(Path(file), write) for file, write in writers if file is not None]
+
+    def _is_in_report(self, file: Path) -> bool:
+        return self.report is not None and file.parent.resolve() == self.report.resolve()
+
+
+def _is_image(path: Path) -> bool:
+    from ..reading import kinds
+
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return kinds.kind_of(file.read(kinds.HEADER_BYTES)) is not None
+
+
+def _files_of(inputs: Sequence[Path]) -> Iterator[Path | str | None]:
     """A generator, so that folders are walked only for an output that exists already."""
-    from ..reading import Source, gather
+    from ..features import Features
+    from ..reading import gather
 
     yield from inputs
-    yield from (item.path for item in gather(inputs) if isinstance(item, Source))
+    yield from (item.path for item in gather(inputs) if not isinstance(item, Features))

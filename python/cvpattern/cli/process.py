@@ -1,5 +1,6 @@
 """Settings of the whole process, which the command line may make and a library may not."""
 
+import gc
 import io
 import os
 import sys
@@ -19,11 +20,13 @@ def own_process() -> Iterator[None]:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")  # a damaged file is reported once, by us
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(100_000)  # imports and results make many objects, and next to no cycles
     try:
         yield
     except SystemExit as end:
         if end.code == INTERRUPTED:
             os._exit(INTERRUPTED)  # a normal exit would wait for the tasks in flight
+        gc.freeze()  # spares the last collection
         raise
 
 
