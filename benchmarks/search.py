@@ -103,6 +103,7 @@ class Collection:
         exact = self.shard(one_cell).search(queries, self.ids, K, threads=threads)
         self.truth = self.numbers(exact)
         self.distinctive = exact.distance < 0.75**2 * exact.distance[:, -1:]
+        self.radius = float(np.percentile(exact.distance[self.distinctive], 97)) ** 0.5
 
     @staticmethod
     def root_sift(raw):
@@ -134,6 +135,15 @@ class Collection:
         hit = (self.truth[:, :, None] == found[:, None, :]).any(axis=2)
         return f"{hit[self.distinctive].mean():.3f}", f"{hit.mean():.3f}"
 
+    def report_hashing(self):
+        """E2LSH at the radius that holds 97% of the sample's distinctive matches."""
+        images = [cvpattern.Features(np.ones((len(a), 4)), a) for a in self.arrays]
+        search = partial(cvpattern.cosets, images, search="lsh", threads=self.threads)
+        seconds, graph = timed(partial(search, epsilon=self.radius))
+        cosets = [graph.indices[graph.indptr[q] : graph.indptr[q + 1]] for q in self.sample]
+        found = [np.where(np.isin(t, c), t, -1) for t, c in zip(self.truth, cosets, strict=True)]
+        row(f"E2LSH, radius {self.radius:.0f}", f"{seconds:.2f}", *self.recall(np.array(found)))
+
     def report(self, label, probes=None):
         seconds, found = timed(partial(self.search, probes))
         row(label, f"{seconds:.2f}", *self.recall(self.numbers(found)[self.sample]))
@@ -155,10 +165,11 @@ def compare_top_k(images, threads):
     for probes in 6, 24:
         collection.report(f"cvpattern, {probes} probes", probes)
     collection.report("cvpattern, default")
+    collection.report_hashing()
     vectors, cells = collection.stacked.astype(np.float32), int(2 * total**0.5)
     building, index = timed(partial(faiss_ivf, vectors, cells))
     queries = vectors[collection.sample]
-    for index.nprobe in 2, 4, 8, 16:
+    for index.nprobe in 4, 8, 16:
         seconds, _ = timed(partial(index.search, queries, K))
         # FAISS cannot leave out a query's own image, so its recall is taken from a longer list.
         recall = collection.recall(index.search(queries, 10 * K)[1])

@@ -83,6 +83,13 @@ std::vector<GroupPair> match_groups(const Layout& layout, const Cosets& cosets,
                                     Span<std::uint8_t> centres, const MatchOptions& options,
                                     double threshold, int partners, const Execution& execution) {
   const std::size_t count = centres.size(), images = layout.starts.size() - 1;
+  std::vector<std::int32_t> image_of;
+  std::int32_t largest = 0;
+  for (std::size_t image = 0; image < images; ++image) {
+    image_of.resize(layout.starts[image + 1], image);
+    largest = std::max(largest, layout.starts[image + 1] - layout.starts[image]);
+  }
+  if (threshold > largest) return {};
   const search::Lists groups = spatial_groups(layout, centres, options.k, execution);
   const search::Lists holders = search::make_lists(count, [&](auto add) {
     for (std::size_t centre = 0; centre < count; ++centre) {
@@ -90,12 +97,6 @@ std::vector<GroupPair> match_groups(const Layout& layout, const Cosets& cosets,
       for (const std::int32_t member : groups[centre]) add(member, centre);
     }
   });
-  std::vector<std::int32_t> image_of;
-  std::int32_t largest = 0;
-  for (std::size_t image = 0; image < images; ++image) {
-    image_of.resize(layout.starts[image + 1], image);
-    largest = std::max(largest, layout.starts[image + 1] - layout.starts[image]);
-  }
 
   // Walks q's group -> co-sets -> the groups of one image that hold those matches. -1 for none.
   const auto partner_in = [&](std::int32_t image, Group group, Votes& votes,

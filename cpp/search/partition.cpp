@@ -75,11 +75,12 @@ Partition::Partition(Span<Descriptor> branches, Span<std::int32_t> starts, Span<
   cells_of_branch_.starts.assign(starts.begin(), starts.end());
 }
 
-TopK Partition::probe(Span<Descriptor> queries, int count, const Execution& execution) const {
+TopK Partition::probe(Span<Descriptor> queries, int count, int beam,
+                      const Execution& execution) const {
   const Lists visitors =
       branches_.size() == 1
           ? single_list(queries.size())
-          : search_all(queries, branches_, beam_, execution).visits(branches_.size());
+          : search_all(queries, branches_, beam, execution).visits(branches_.size());
   return search_cells({queries, {}}, visitors, centres_, cells_of_branch_, count, execution);
 }
 
@@ -88,7 +89,8 @@ std::vector<std::int32_t> Partition::assign(Span<Descriptor> descriptors,
   std::vector<std::int32_t> cells(descriptors.size());
   for_slices(cells.size(), 1 << 14, execution,
              [&](std::size_t first, std::size_t count, const Execution& serial) {
-               const TopK best = probe(descriptors.subspan(first, count), 1, serial);
+               const TopK best =
+                   probe(descriptors.subspan(first, count), 1, (beam_ + 1) / 2, serial);
                for (std::size_t i = 0; i < count; ++i) cells[first + i] = best.number(i, 0);
              });
   return cells;

@@ -13,7 +13,7 @@ namespace cvpattern::search {
 // Borrows its arrays. Safe to use from any thread.
 class Partition {
  public:
-  // Branch b owns the cells from starts[b] to starts[b + 1]. A descriptor looks for its cells in
+  // Branch b owns the cells from starts[b] to starts[b + 1]. A query looks for its cells in
   // its `beam` nearest branches. Throws std::invalid_argument if the arrays do not agree.
   Partition(Span<Descriptor> branches, Span<std::int32_t> starts, Span<Descriptor> centres,
             int beam);
@@ -21,12 +21,16 @@ class Partition {
   std::size_t cell_count() const { return centres_.size(); }
 
   // The `count` nearest cells that each query finds. Serial.
-  TopK probe(Span<Descriptor> queries, int count, const Execution& execution) const;
+  TopK probe(Span<Descriptor> queries, int count, const Execution& execution) const {
+    return probe(queries, count, beam_, execution);
+  }
 
-  // The first cell that each descriptor would probe.
+  // The nearest cell that each descriptor finds with half the beam: more gains no recall.
   std::vector<std::int32_t> assign(Span<Descriptor> descriptors, const Execution& execution) const;
 
  private:
+  TopK probe(Span<Descriptor> queries, int count, int beam, const Execution& execution) const;
+
   Span<Descriptor> branches_;
   Gallery centres_;
   Lists cells_of_branch_;

@@ -17,7 +17,7 @@ from ._core import search as _search
 
 _EXACT_UP_TO = 8192  # descriptors; a partition of so few saves no time
 _CELL_SIZE = 160
-_SAMPLES_PER_CELL = 32
+_BRANCH_SIZE = 160  # cells
 _MAX_K = 1024
 
 
@@ -50,7 +50,7 @@ class Partition:
     centres : (c, 128) uint8 array
         The centres of the cells.
     beam : int
-        In how many branches a descriptor looks for its cells.
+        In how many branches a query looks for its cells. :meth:`assign` looks in half as many.
     probes : int
         In how many cells a query looks for its neighbours. More cost time and raise the recall.
     """
@@ -58,7 +58,7 @@ class Partition:
     branches: Bytes
     starts: Ints
     centres: Bytes
-    beam: int = 6
+    beam: int = 8
     probes: int = 12
 
     def assign(self, descriptors: Bytes, *, threads: int = 1) -> Ints:
@@ -143,7 +143,8 @@ def merge(a: Neighbours, b: Neighbours) -> Neighbours:
 def sample_size(total: int) -> int:
     """How many descriptors :func:`train` wants from a collection of ``total``."""
     cells = _cell_count(total)
-    return 0 if cells == 1 else cells * _SAMPLES_PER_CELL
+    # 32 for each cell, falling to 16 where that would take more than 256 MB.
+    return 0 if cells == 1 else max(min(32 * cells, 2**21), 16 * cells)
 
 
 def train(sample: Bytes, total: int, *, threads: int = 1) -> Partition:
@@ -157,8 +158,7 @@ def train(sample: Bytes, total: int, *, threads: int = 1) -> Partition:
     if cells <= 1:
         origin = np.zeros((1, 128), np.uint8)
         return Partition(origin, np.array([0, 1], np.int32), origin)
-    branches = 1 if cells <= 512 else math.isqrt(cells)
-    return Partition(*_search.train(sample, branches, cells, threads))
+    return Partition(*_search.train(sample, _branch_count(cells), cells, threads))
 
 
 def simd_level() -> str:
@@ -169,6 +169,14 @@ def simd_level() -> str:
 def _cell_count(total: int) -> int:
     check_integer("total", total, 0, 2**37)
     return 1 if total <= _EXACT_UP_TO else int(total) // _CELL_SIZE
+
+
+def _branch_count(cells: int) -> int:
+    """Few, full branches give the best recall, until searching them would outweigh the cells."""
+    if cells <= 512:
+        return 1
+    cheapest = math.isqrt(Partition.beam * cells)
+    return min(max(math.isqrt(cells // 2), cells // _BRANCH_SIZE), cheapest)
 
 
 def _checked(name: str, descriptors: Bytes) -> Bytes:

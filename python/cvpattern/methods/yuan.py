@@ -18,6 +18,7 @@ from ..result import Instance, Link, Pattern
 from . import Findings
 
 _PAIRS_SHOWN = 64
+_PointPairs = dict[tuple[int, int], tuple[int, Doubles]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +63,15 @@ def run(features: Sequence[Features], options: YuanOptions, threads: int) -> Fin
     positions = [image.keypoints[:, :2].astype(np.float64) for image in features]
     points = np.vstack([np.empty((0, 2)), *(positions[i] for i in order)])
     regions: dict[int, Instance] = {}
+    point_pairs: _PointPairs = {}
     for (region,), members in _grouped(fusion.region[kept, None], np.flatnonzero(kept)):
         outline = cv2.convexHull(points[members].astype(np.float32))[:, 0].astype(np.float64)
         if len(outline) >= 3:
             image = order[np.searchsorted(graph.starts, members[0], side="right") - 1]
             distinct = np.unique(points[members], axis=0)
             regions[region] = Instance(image=image, polygon=outline, points=distinct)
-    patterns, links = _describe(features, regions, fusion, _point_pairs(graph, fusion, points))
+            point_pairs.update(_point_pairs(graph, fusion.region, members, points))
+    patterns, links = _describe(features, regions, fusion, point_pairs)
     return Findings(patterns, links, YuanStages(positions, by_input(graph.matched), by_input(kept)))
 
 
@@ -81,24 +84,23 @@ def _grouped(keys: Ints, values: NDArray[Any]) -> Iterator[tuple[tuple[int, ...]
 
 
 def _point_pairs(
-    graph: CosetGraph, fusion: Fusion, points: Doubles
-) -> dict[tuple[int, ...], tuple[int, Doubles]]:
-    """For two regions, the number of co-set edges between them and a sample as (m, 4) positions."""
-    inside = fusion.region >= 0
-    at = np.flatnonzero(inside.repeat(np.diff(graph.indptr)) & inside[graph.indices])
-    edges = np.column_stack([np.searchsorted(graph.indptr, at, "right") - 1, graph.indices[at]])
-    edges = edges[fusion.region[edges[:, 0]] < fusion.region[edges[:, 1]]]
-    return {
-        ends: (len(own), points[own[:: len(own) // _PAIRS_SHOWN + 1]].reshape(-1, 4))
-        for ends, own in _grouped(fusion.region[edges], edges)
-    }
+    graph: CosetGraph, region: Ints, members: Ints, points: Doubles
+) -> Iterator[tuple[tuple[int, int], tuple[int, Doubles]]]:
+    """The co-set edges from a region to each later one: their number, and an (m, 4) sample."""
+    own = int(region[members[0]])
+    rows = [graph.indices[graph.indptr[q] : graph.indptr[q + 1]] for q in members]
+    edges = np.column_stack([members.repeat([len(row) for row in rows]), np.concatenate(rows)])
+    edges = edges[region[edges[:, 1]] > own]
+    for (other,), shared in _grouped(region[edges[:, 1:]], edges):
+        sample = shared[:: len(shared) // _PAIRS_SHOWN + 1]
+        yield (own, other), (len(shared), points[sample].reshape(-1, 4))
 
 
 def _describe(
     features: Sequence[Features],
     regions: dict[int, Instance],
     fusion: Fusion,
-    point_pairs: dict[tuple[int, ...], tuple[int, Doubles]],
+    point_pairs: _PointPairs,
 ) -> tuple[tuple[Pattern, ...], tuple[Link, ...]]:
     """Patterns of the regions that have an outline, scored by their number of matched groups."""
     ends = np.sort(fusion.region[fusion.matches], axis=1)
