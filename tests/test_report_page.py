@@ -120,6 +120,13 @@ def test_difference_is_dark_but_for_an_edit_even_in_a_faint_negative(show, resul
     assert np.median(pixels(page.locator(".difference"))) > np.median(shown) + 5
 
 
+def test_a_partial_instance_is_marked_out_in_its_crop(show, result):
+    first, second, *_ = result.patterns[0].instances
+    pattern = Pattern(score=1, instances=(first, replace(second, polygon=second.polygon[:3])))
+    page = show(replace(result, patterns=(pattern,), links=()))
+    assert [tile.locator(".veil").count() for tile in page.locator(".tile").all()] == [0, 1]
+
+
 def test_filters_and_the_view_of_an_image(show, result):
     page = show(result)
     page.fill("#score", "10")

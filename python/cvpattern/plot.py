@@ -277,10 +277,10 @@ def _outline(ax: Axes, polygon: Doubles, colour: str) -> None:
 
 
 def _label(ax: Axes, instance: Instance, text: str, colour: str) -> None:
-    """Write at the outline's top left corner, on the side that faces the middle of the image."""
+    """Write at the top of the outline, on the side that faces the middle of the image."""
     image = instance._image
-    x, y = instance.polygon[instance.polygon.sum(axis=1).argmin()]
-    x, y = np.clip([x, y], 0, [image.width - 1, image.height - 1])
+    x, y = instance.polygon[(instance.polygon @ [0.3, 1]).argmin()]
+    x, y = np.clip([x, y], 0.03 * image.height, [image.width - 1, image.height - 1])
     box = {"boxstyle": "round,pad=0.25", "fc": colour, "ec": "none"}
     side = "right" if x > 0.8 * image.width else "left"
-    ax.text(x, y, text, ha=side, va="top", size=8, weight="bold", color="black", bbox=box)
+    ax.text(x, y, text, ha=side, va="center", size=8, weight="bold", color="black", bbox=box)

@@ -13,12 +13,14 @@ from .._arrays import Doubles
 from .._files import printable
 from ..labels import count, flags, image_name, pattern_colour, shared_folder
 from ..result import Instance, Link, Result
+from ..views import area, project
 from .folder import Folder
 from .pictures import Pictures
 
 _SCRIPTS = ("common.js", "figures.js", "compare.js", "viewer.js", "lists.js")  # in running order
 _MATCHES_IN_ALL = 100_000  # sample matches are thinned to about this many
 _MATCHES_PER_LINK = (8, 80)
+_PARTIAL = 0.55  # an instance that fills less of its frame is marked out in it
 
 
 @cache
@@ -109,15 +111,18 @@ def _patterns(result: Result, pictures: list[Pictures]) -> list[dict[str, object
 
 
 def _instance(instance: Instance, pictures: Pictures) -> dict[str, object]:
-    crop = pictures.crops.get(instance)
+    crop, view = pictures.crops.get(instance), instance._view
+    outline = project(view.view_from_image, instance.polygon)
+    partial = abs(area(outline)) < _PARTIAL * view.frame[2] * view.frame[3]
     return {
         "image": int(instance.image),
         "polygon": _rounded(instance.polygon),
         "box": instance.bbox,
         "points": len(instance.points),
         "flags": flags(instance),
-        "frame": instance._view.frame,
-        "aligned": instance._view.aligned,
+        "frame": view.frame,
+        "part": _rounded(outline) if partial else None,
+        "aligned": view.aligned,
         "crop": crop and crop.address,
         "tones": crop and crop.tones,
     }

@@ -72,7 +72,7 @@ const tag = (instance, number) =>
 function layer(instance, box, filter = null) {
   const crop = build(picture(instance.crop, instance.frame), { filter }, []);
   const label = describe(instance);
-  return svg("svg", { viewBox: viewBox(box), class: "scene", role: "img", "aria-label": label }, crop);
+  return svg("svg", { viewBox: viewBox(box), class: "scene", role: "img", "aria-label": label }, crop, veil(instance));
 }
 
 const framed = ([, , width, height], ...layers) =>
@@ -177,6 +177,8 @@ function difference(a, b) {
   );
   figure.firstChild.append(...filters);
   figure.classList.add("difference");
+  const veils = [...figure.querySelectorAll(".veil, .outline")];
+  figure.append(svg("svg", { viewBox: viewBox(overlap(a, b)), class: "scene" }, veils));
   const even = checkbox("Even out brightness and contrast", settings.even, (checked) => {
     settings.even = checked;
     matrices[1].setAttribute("values", greyMatrix(exposure(a, b)));

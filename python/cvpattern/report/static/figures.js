@@ -66,6 +66,17 @@ function spotlight(image, instances) {
   return svg("g", {}, mask, svg("rect", { ...whole, class: "shade", mask: "url(#spotlight)" }));
 }
 
+/** For an instance that fills little of its frame, fades the rest: it is no part of the match. */
+function veil({ part, frame, pattern }) {
+  if (!part) return [];
+  const { x, y, width, height } = placed(frame);
+  const d = `M${part.join(" ")}z`;
+  return [
+    svg("path", { d: `M${x} ${y}h${width}v${height}H${x}z${d}`, class: "veil" }),
+    svg("path", { d, class: "outline", color: pattern.colour }),
+  ];
+}
+
 /** Two instances in their surroundings, with a line for each pair [x1, y1, x2, y2]. */
 function matchFigure(instances, pairs, stacked) {
   const [side, gap] = [1000, 30];
@@ -107,15 +118,17 @@ function tile(instance, caption, click) {
   const content = crop
     ? html("img", { loading: "lazy", decoding: "async", alt: "", src: crop })
     : scene(image, null, wholeImage(image), [outline(instance)]);
+  const marks =
+    crop && instance.part && svg("svg", { viewBox: viewBox(frame), class: "scene" }, veil(instance));
   const badges = instance.flags.map((flag) => badge(flag));
   if (image.set) badges.unshift(badge(setName(image), `set-${image.set}`));
   if (!crop) badges.push(badge("no picture", "plain"));
   const label = `${instance.pattern.name}: ${describe(instance)}`;
-  const shape = `--shape:${Math.min(Math.max(width / height, 0.5), 2.6).toFixed(3)}`;
+  const shape = `--shape:${Math.min(Math.max(width / height, 0.5), 4).toFixed(3)}`;
   return html(
     "button",
     { class: "tile", style: shape, title: label, "aria-label": label, click },
-    html("span", { class: "frame" }, content, html("span", { class: "badges" }, badges)),
+    html("span", { class: "frame" }, content, marks, html("span", { class: "badges" }, badges)),
     caption,
   );
 }
