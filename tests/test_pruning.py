@@ -85,7 +85,7 @@ def test_fusing_joins_neighbours_and_then_matched_groups(images, k, ratio):
     graph = cosets(images)
     kept = prune(images, graph, k=k, ratio=ratio)
     fusion = fuse(images, graph, kept, k=k, ratio=ratio)
-    qualifies = (oracle.scores(images, 200, k, "bound") >= ratio * k) & kept & kept[:, None]
+    qualifies = (oracle.scores(images, 200, k, "tight") >= ratio * k) & kept & kept[:, None]
     assert qualifies[*fusion.matches.T].all()
     assert set(fusion.matches[:, 0]) == set(np.nonzero(qualifies)[0])
 

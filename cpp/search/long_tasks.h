@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
+#include <exception>
 
 #include "common/execution.h"
 
@@ -13,7 +14,7 @@ namespace cvpattern::search {
 // it once the whole call is interrupted or another task has failed.
 template <class Task>
 void for_long_tasks(std::size_t count, const Execution& execution, Task&& task) {
-  struct Abandoned {};
+  struct Abandoned : std::exception {};
   std::atomic<bool> failed{false};
   parallel_for(count, execution, [&](std::size_t index, int worker) {
     const Execution serial{1, [&] {

@@ -38,7 +38,7 @@ Descriptor mean(Span<Descriptor> points, Span<std::int32_t> members) {
   }
   Descriptor centre;
   for (int i = 0; i < kDescriptorSize; ++i) {
-    centre[i] = static_cast<std::uint8_t>(static_cast<double>(sums[i]) / members.size() + 0.5);
+    centre[i] = static_cast<std::uint8_t>((sums[i] + members.size() / 2) / members.size());
   }
   return centre;
 }

@@ -168,9 +168,12 @@ def fuse(
     """Gather the survivors ``kept`` into regions and patterns. The options are :func:`prune`'s.
 
     Two survivors share a region when one is in the other's spatial group. Two regions share a
-    pattern when groups of theirs match.
+    pattern when groups of theirs match in both directions: Eq. 3 alone lets a run of like
+    features, as along an edge, match a single one and so tie unrelated objects together.
     """
-    options = YuanOptions(k=k, ratio=ratio, score=score, alpha=alpha)
+    options = YuanOptions(
+        k=k, ratio=ratio, score="tight" if score == "bound" else score, alpha=alpha
+    )
     layout = _layout(features, graph)
     alive = _in_play("kept", kept, graph)
     counts = np.diff(graph.starts)
