@@ -1,0 +1,3 @@
+from .._arrays import Floats, Ints
+
+def group_matches(matches: Floats, /) -> Ints: ...

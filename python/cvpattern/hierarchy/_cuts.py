@@ -140,8 +140,13 @@ def _choose_length(
     wide = np.flatnonzero(ends / needed > starts)
     if len(wide) == 0:
         return _REACH * float(max(ends.max(initial=lowest), formed[-1]))
-    gap = wide[np.argmin(np.maximum(starts[wide] / ends[wide], 1 / _CLEAR_RATIO))]
-    return float(np.sqrt(starts[gap]) * np.sqrt(ends[gap]))
+    starts, ends = starts[wide], ends[wide]
+    middles = np.sqrt(starts) * np.sqrt(ends)
+    covered = cover[np.searchsorted(lengths, middles, side="right") - 1]
+    widths = np.log(ends) - np.log(starts)
+    return float(
+        middles[np.argmax(np.where(widths < np.log(_CLEAR_RATIO), widths * covered, np.inf))]
+    )
 
 
 def _cores(children: NDArray[np.intp], sizes: Doubles) -> list[int]:

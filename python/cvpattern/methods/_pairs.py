@@ -78,7 +78,7 @@ def _outline(points: Doubles) -> Doubles:
     """The hull of a pixel around each point, which has an area even if they lie on a line."""
     corners = (points[:, None] + _PIXEL).reshape(-1, 2)
     hull = cv2.convexHull((corners - points[0]).astype(np.float32), returnPoints=False)
-    return np.take(corners, hull.ravel().astype(np.intp), axis=0)
+    return np.asarray(corners[hull.ravel().astype(np.intp)])
 
 
 def _share(polygon: Doubles, size: tuple[int, int]) -> float:

@@ -64,7 +64,6 @@ def run(features: Sequence[Features], options: WangMaOptions, threads: int) -> F
     )
     units = [max(math.hypot(*features[image].size) / _DIAGONAL, 1) for image in order]
     positions = _pairs.keypoints(features, matches, order, 2) / np.repeat(units, 2)
-    min_size = options.min_matches or least_cluster(len(matches))
     steps = math.ceil(math.log(options.max_scale, options.scale_step))
     found = _core.pairs.strong_subgraphs(
         positions.astype(np.float32),
@@ -72,7 +71,7 @@ def run(features: Sequence[Features], options: WangMaOptions, threads: int) -> F
         rank=options.rank or max(len(matches) // 50, 3),
         floor=options.gamma_floor,
         threshold=options.nu,
-        min_size=min_size,
+        min_size=options.min_matches or least_cluster(len(matches)),
         iterations=options.iterations,
         threads=threads,
     )
@@ -83,41 +82,50 @@ def run(features: Sequence[Features], options: WangMaOptions, threads: int) -> F
         for scale, weight, members in found
     )
 
-    groups = _unite(subgraphs, matches, min_size)
-    min_size = options.min_matches or least_cluster(sum(map(len, groups)))
-    objects = [
-        part for group in groups for part in _split(group, positions, min_size, options.strays)
-    ]
+    objects = _objects(subgraphs, matches, positions, options)
     labels = np.zeros(len(matches), np.int32)
     for label, members in enumerate(sorted(objects, key=len, reverse=True), start=1):
         labels[members] = label
     return _pairs.findings(features, matches, labels, Sweep(subgraphs, labels, matches))
 
 
-def _unite(subgraphs: Sequence[Subgraph], matches: Ints, min_size: int) -> list[Ints]:
-    """An object shows at several scales: subgraphs join the group that holds enough of them.
+def _objects(
+    subgraphs: Sequence[Subgraph], matches: Ints, positions: Doubles, options: WangMaOptions
+) -> list[Ints]:
+    """An object shows at several scales: each part of a subgraph joins the one that it overlaps.
 
-    A feature serves the first subgraph that uses it, which rules out its other candidates.
+    A feature serves the first object that takes it, which rules out its other candidates.
     """
     owners = np.zeros(len(matches), np.int32)
-    used = np.zeros((matches.max(initial=0) + 1, 2), bool)
+    holders = np.zeros((matches.max(initial=0) + 1, 2), np.int32)  # of each image's features
+
+    def held_by(members: Ints) -> Ints:
+        return np.asarray(holders[matches[members], [0, 1]].max(axis=1))
+
     for subgraph in subgraphs:
-        members = subgraph.members
-        free = members[~used[matches[members], [0, 1]].any(axis=1)]
-        shares = np.bincount(owners[members], minlength=2)[1:]
-        if 3 * shares.max() >= len(members):
-            owners[free] = shares.argmax() + 1
-        elif len(free) >= min_size:
-            owners[free] = owners.max() + 1
-        used[matches[owners > 0], [0, 1]] = True
+        if held_by(subgraph.members).all():
+            continue
+        for part in _split(subgraph.members, positions, options):
+            held = held_by(part)
+            free, shares = part[held == 0], np.bincount(held, minlength=2)[1:]
+            min_size = options.min_matches or least_cluster(np.count_nonzero(owners))
+            if 3 * shares.max() >= len(part):
+                owners[free] = shares.argmax() + 1
+            elif len(free) >= min_size:
+                owners[free] = owners.max() + 1
+            holders[matches[free], [0, 1]] = owners[free, None]
     labels = range(1, owners.max(initial=0) + 1)
     return [np.flatnonzero(owners == label).astype(np.int32) for label in labels]
 
 
-def _split(group: Ints, positions: Doubles, min_size: int, strays: float) -> list[Ints]:
+def _split(members: Ints, positions: Doubles, options: WangMaOptions) -> list[Ints]:
     """Objects that share a scale and a motion can only be told apart by the space between them."""
-    linkage = hierarchy.linkage(hierarchy.forsyth(positions[group], threads=1))
+    linkage = hierarchy.linkage(hierarchy.forsyth(positions[members], threads=1), threads=1)
     labels = hierarchy.robust_cut(
-        linkage, min_size=min_size, strays=strays, min_gap=_SPLIT_GAP, forsyth=True
+        linkage,
+        min_size=options.min_matches,
+        strays=options.strays,
+        min_gap=_SPLIT_GAP,
+        forsyth=True,
     ).labels
-    return [group[labels == label] for label in range(1, labels.max() + 1)]
+    return [members[labels == label] for label in range(1, labels.max() + 1)]
