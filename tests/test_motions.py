@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from motion_scenes import mislabelled, scene, sliding, with_false_matches
 from numpy.testing import assert_array_equal
 
 from cvpattern import group_matches
+from motion_scenes import mislabelled, scene, sliding, with_false_matches
 
 MIXED = ["plane", "box", "ball"]
 

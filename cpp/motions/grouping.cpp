@@ -58,7 +58,7 @@ Object grow(const Scene& scene, Labels& labels, int label, std::vector<int> memb
 std::vector<Object> find_objects(const Scene& scene, Labels& labels, const Execution& execution) {
   std::vector<Object> objects;
   std::vector<char> tried(scene.size());
-  for (const int anchor : anchors(scene)) {
+  for (const int anchor : anchors(scene, execution)) {
     if (labels[anchor] != kFalse || tried[anchor]) continue;
     execution.poll();
     std::vector<int> seed = seed_at(scene, labels, anchor);

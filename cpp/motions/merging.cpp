@@ -54,7 +54,16 @@ bool is_solid(const Object& object) {
   return ratio > 6 || (ratio > 3.5F && motion.relief() > 0.025F * motion.radius());
 }
 
+// A quick test that spares most pairs a joint fit: the plane of one part roughly places the other.
+bool roughly_places(const Object& object, const Object& other) {
+  const Motion& own = object.motion;
+  const Match centre = other.motion.centre();
+  const float distance = object.scale * norm(centre.a - own.centre().a);
+  return norm(own.parallax(centre)) < own.radius() + distance / 2;
+}
+
 bool belong_together(const Scene& scene, const Object& large, const Object& small) {
+  if (!roughly_places(large, small) && !roughly_places(small, large)) return false;
   const std::vector<Match> first = sample(scene, large), second = sample(scene, small);
   std::vector<Match> both = first;
   both.insert(both.end(), second.begin(), second.end());

@@ -56,7 +56,9 @@ float quantile(std::vector<float>& values, double share) {
 }
 
 Motion::Motion(Span<Match> matches)
-    : plane_(dominant_plane(matches)), radius_(radius_of(matches, &Match::b)) {
+    : centre_(centroid(matches)),
+      plane_(dominant_plane(matches)),
+      radius_(radius_of(matches, &Match::b)) {
   relief_ = median(matches, [&](Match m) { return norm(parallax(m)); });
   relief_ = std::max(relief_ * correction(2 * matches.size(), 7), 2 * kLeastNoise);
 

@@ -19,6 +19,7 @@ class Motion {
   explicit Motion(Span<Match> matches);
 
   Point parallax(Match match) const { return match.b - plane_(match.a); }
+  Match centre() const { return centre_; }
   // How far a match is from obeying the epipolar constraint.
   float error(Match match) const;
 
@@ -28,6 +29,7 @@ class Motion {
   float radius() const { return radius_; }  // of the distance from their centre in b
 
  private:
+  Match centre_;
   Matrix3 plane_;
   std::optional<Matrix3> fundamental_;
   float noise_ = 0, relief_ = 0, radius_ = 0;

@@ -57,9 +57,10 @@ std::optional<Matrix2> plausible_map(const Offset& p, const Offset& q) {
 
 }  // namespace
 
-std::vector<int> anchors(const Scene& scene) {
+std::vector<int> anchors(const Scene& scene, const Execution& execution) {
   std::vector<std::pair<int, int>> ranked;
   for (int match = 0; match < scene.size(); ++match) {
+    if (match % 1024 == 0) execution.poll();
     const auto common = static_cast<int>(common_neighbours(scene, match).size());
     if (common >= kLeastNeighbours) ranked.emplace_back(-common, match);
   }

@@ -8,7 +8,7 @@
 namespace cvpattern::motions {
 
 // The matches that may anchor a seed: those with most neighbours common to both images first.
-std::vector<int> anchors(const Scene& scene);
+std::vector<int> anchors(const Scene& scene, const Execution& execution);
 
 // The anchor and those of its unlabelled neighbours that best follow an affine map through it.
 // Empty unless randomly paired points would give so good a patch in under one scene in a thousand.

@@ -53,4 +53,5 @@ def _normalised(points: Doubles) -> Doubles:
     if not radii.any():
         return offsets
     radius = float(np.quantile(radii[radii > 0], 0.75))
-    return offsets.clip(-_FARTHEST * radius, _FARTHEST * radius) / radius * _RADIUS
+    limit = _FARTHEST * radius
+    return np.asarray(offsets.clip(-limit, limit) / radius * _RADIUS)

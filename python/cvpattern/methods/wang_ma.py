@@ -108,7 +108,7 @@ def _objects(
         for part in _split(subgraph.members, positions, options):
             held = held_by(part)
             free, shares = part[held == 0], np.bincount(held, minlength=2)[1:]
-            min_size = options.min_matches or least_cluster(np.count_nonzero(owners))
+            min_size = options.min_matches or least_cluster(int(np.count_nonzero(owners)))
             if 3 * shares.max() >= len(part):
                 owners[free] = shares.argmax() + 1
             elif len(free) >= min_size:
