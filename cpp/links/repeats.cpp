@@ -76,20 +76,43 @@ float self_overlap(const Region& region, const Link& link, const Grid& grid) {
          std::max<std::size_t>(region.size(), 1);
 }
 
-// Cuts a draft across `period` into slices of that length, centred on its region.
+// Cuts a draft across `period` into slices of that length, centred on its matches.
 void slice(const Draft& draft, Point period, const Grid& grid, std::vector<Draft>& slices) {
   const auto along = [&](Point p) { return dot(p, period) / squared_norm(period); };
   std::vector<float> places;
-  for (const int cell : draft.link.region_a) places.push_back(along(grid.centre(cell)));
+  for (const Match& m : draft.link.matches) places.push_back(along(m.a));
   std::sort(places.begin(), places.end());
-  const std::size_t tail = places.size() / 50;
+  const std::size_t tail = places.size() / 100;
   const float low = places[tail], high = places[places.size() - 1 - tail];
-  const int count = std::clamp(static_cast<int>(high - low + 0.6F), 1, 64);
+  const int count = std::clamp(static_cast<int>(high - low + 0.75F), 1, 64);
   for (int i = 0; i < count; ++i) {
     const float start = (low + high - count) / 2 + i;
     slices.push_back(
         part_of(draft, grid, [&](Point p) { return along(p) >= start && along(p) < start + 1; }));
   }
+}
+
+// Two kinds of product on two shelves may repeat at the same step. So a draft is cut along `step`
+// wherever a band without matches, a fifth of the step wide, parts it.
+std::vector<Draft> lanes(const Draft& draft, Point step, const Grid& grid) {
+  constexpr float kGap = 0.2F, kMinLane = 0.6F;
+  const auto across = [&](Point p) { return cross(step, p) / squared_norm(step); };
+  std::vector<float> places;
+  for (const Match& m : draft.link.matches) places.push_back(across(m.a));
+  std::sort(places.begin(), places.end());
+  std::vector<Draft> parts;
+  for (std::size_t first = 0, last = 0; last < places.size(); ++last) {
+    if (last + 1 < places.size() &&
+        (places[last + 1] - places[last] < kGap || places[last] - places[first] < kMinLane ||
+         places.back() - places[last + 1] < kMinLane)) {
+      continue;
+    }
+    const float low = places[first] - kGap / 2, high = places[last] + kGap / 2;
+    parts.push_back(
+        part_of(draft, grid, [&](Point p) { return across(p) > low && across(p) < high; }));
+    first = last + 1;
+  }
+  return parts.size() > 1 ? parts : std::vector{draft};
 }
 
 Point displacement(const Link& link) {
@@ -105,6 +128,7 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
   std::vector<const Link*> shifts;
   for (const Draft& draft : drafts) {
     const Link& link = draft.link;
+    if (link.matches.empty()) continue;
     const std::vector<Point> fixed = fixed_points(link, grid);
     if (!fixed.empty() && (!link.variant.mirrored || crosses_axis(view, draft, fixed))) continue;
     // A map that swaps two copies covers both. One direction is enough.
@@ -113,9 +137,9 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
     if (norm(link.b_from_a(first.b) - first.a) < 0.2F * norm(step)) {
       pieces.push_back(
           part_of(draft, grid, [&](Point p) { return dot(link.b_from_a(p) - p, step) > 0; }));
-    } else {
-      pieces.push_back(draft);
-      if (norm(displacement(link)) > kRegionCell) shifts.push_back(&link);
+    } else if (norm(displacement(link)) > kRegionCell) {
+      for (Draft& lane : lanes(draft, displacement(link), grid)) pieces.push_back(std::move(lane));
+      shifts.push_back(&link);
     }
   }
   std::stable_sort(shifts.begin(), shifts.end(), [](const Link* l, const Link* m) {

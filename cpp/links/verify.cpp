@@ -94,10 +94,12 @@ class PairVerifier {
     std::vector<Link> links;
     for (Draft& draft : drafts_) {
       if (!weigh(a_, b_, draft) || draft.link.evidence.surprise < kMinSurprise) continue;
-      // One window laid on the next is not a second way in which two views of a house match.
+      // One window laid on the next is not a second way in which two views of a house match, nor is
+      // a symmetric part of it laid on itself.
       const auto overrules = [&](const Link& other) {
-        return share_in(draft.link.region_a, other.region_a) > 0.6F &&
-               share_in(draft.link.region_b, other.region_b) > 0.6F;
+        const float limit = draft.link.variant.code() == other.variant.code() ? 0.6F : 0.2F;
+        return share_in(draft.link.region_a, other.region_a) > limit &&
+               share_in(draft.link.region_b, other.region_b) > limit;
       };
       if (std::none_of(links.begin(), links.end(), overrules))
         links.push_back(std::move(draft.link));

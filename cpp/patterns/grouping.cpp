@@ -3,67 +3,41 @@
 #include <algorithm>
 #include <map>
 
+#include "patterns/occlusion.h"
+
 namespace cvpattern {
 namespace {
 
 constexpr float kSame = 0.5F;    // two regions are one instance if each has this share in the other
 constexpr float kInside = 0.6F;  // a region lies in another if it has this share in it
 
-// One end of a link.
-struct End {
-  Sighting sighting;
-  Matrix3 to_other;
-  Grid grid, other_grid;
-
-  // The share of the region that the other image could show at all.
-  float visible_share(const Region& region) const {
-    const auto visible = [&](int cell) {
-      return other_grid.cell(to_other(grid.centre(cell))) >= 0;
-    };
-    return static_cast<float>(std::count_if(region.begin(), region.end(), visible)) / region.size();
-  }
-};
-
-std::array<End, 2> ends_of(const Link& link, Span<ImageSize> images, bool whole) {
-  const Grid a = images[link.a].grid(), b = images[link.b].grid();
-  return {End{{link.a, link.region_a, whole}, link.b_from_a, a, b},
-          End{{link.b, link.region_b, whole}, link.b_from_a.inverse(), b, a}};
-}
-
-// How an end relates to the instances that its image has so far.
+// How a region relates to the instances that its image has so far.
 struct Standing {
   int same = -1;           // the instance that it is another sighting of
-  bool cut_off = false;    // it covers little of that instance, but all that the other image shows
   std::vector<int> hosts;  // the instances that it lies in
 };
 
-Standing standing_of(const End& end, Instances& instances) {
+Standing standing_of(const Sighting& sighting, Instances& instances) {
   Standing standing;
   float best = 0;
-  for (const int instance : instances.in_image(end.sighting.image)) {
+  for (const int instance : instances.in_image(sighting.image)) {
     const Sighting& known = instances[instance];
-    const float inside = share_in(end.sighting.region, known.region);
+    const float inside = share_in(sighting.region, known.region);
     if (inside >= kInside) standing.hosts.push_back(instance);
-    const float covered = inside * end.sighting.region.size() / known.region.size();
-    float fit = inside >= kSame && covered >= kSame ? inside * covered : 0;
-    const bool plain = fit > 0;
-    if (end.sighting.whole && known.whole) {
-      fit += 1;
-    } else if (!plain && inside >= kInside && covered >= 0.7F * end.visible_share(known.region)) {
-      fit = 0.1F * covered;
-    }
+    const float covered = inside * sighting.region.size() / known.region.size();
+    const float fit = (inside >= kSame && covered >= kSame ? inside * covered : 0) +
+                      static_cast<float>(sighting.whole && known.whole);
     if (fit > best) {
       best = fit;
       standing.same = instance;
-      standing.cut_off = covered < 0.25F && inside >= kInside;
     }
   }
   return standing;
 }
 
-void add_link(int index, std::array<End, 2> ends, Instances& instances) {
-  std::array standings{standing_of(ends[0], instances), standing_of(ends[1], instances)};
-  auto& [a, b] = standings;
+void add_link(int index, std::array<Sighting, 2> ends, Instances& instances) {
+  const std::array standings{standing_of(ends[0], instances), standing_of(ends[1], instances)};
+  const auto& [a, b] = standings;
   if (a.same >= 0 && a.same == b.same) return;
   if (a.same < 0 || b.same < 0) {
     // A weaker link between two instances of one pattern adds nothing.
@@ -74,12 +48,9 @@ void add_link(int index, std::array<End, 2> ends, Instances& instances) {
         return;
       }
     }
-  } else if (instances.pattern(a.same) != instances.pattern(b.same) && a.cut_off != b.cut_off) {
-    // A small crop may show only what two things share: it joins one of them and bridges none.
-    (a.cut_off ? a : b).same = -1;
   }
   for (const int side : {0, 1}) {
-    const int made = instances.add(std::move(ends[side].sighting));
+    const int made = instances.add(std::move(ends[side]));
     if (standings[side].same >= 0) instances.fold(made, standings[side].same, true);
     instances.ends[index][side] = instances.current(made);
   }
@@ -119,7 +90,7 @@ std::vector<int> hosts_of(int instance, Instances& instances) {
 // A pattern whose instances lie in those of just one other is that other, seen in part: through
 // blur or glare, or half hidden. It is a thing of its own if it is shared with a third pattern,
 // is often seen alone, or repeats inside its host.
-void dissolve_fragment(const std::vector<int>& members, Instances& instances) {
+void dissolve_fragment(const std::vector<int>& members, bool within_image, Instances& instances) {
   std::map<int, std::vector<std::pair<int, int>>> hosted;  // by the host's pattern
   int free = 0;
   for (const int member : members) {
@@ -140,8 +111,9 @@ void dissolve_fragment(const std::vector<int>& members, Instances& instances) {
       scene |= instances[host].whole;
       hosts.push_back(host);
     }
-    const bool repeats = make_region(hosts).size() < hosts.size();
-    if (repeats || (scene && free > 0 && share < 0.3F) || (free >= 2 && share < 0.25F)) continue;
+    const bool repeats = within_image && make_region(hosts).size() < hosts.size();
+    const bool often_alone = free >= std::max<int>(2, pairs.size());
+    if (repeats || (scene && free > 0 && share < 0.5F) || (often_alone && share < 0.25F)) continue;
     instances.join(members.front(), pattern);
     for (const auto& [member, host] : pairs) instances.fold(member, host, !scene);
     return;
@@ -168,27 +140,45 @@ bool is_row(const std::vector<int>& members, Instances& instances) {
 bool fills_frames(const Link& link, Span<ImageSize> images) {
   if (link.a == link.b || link.evidence.elsewhere > 0.06F) return false;
   const Grid grid = images[link.a].grid(), other = images[link.b].grid();
-  int common = 0;
+  std::vector<char> common(grid.size());
   for (int cell = 0; cell < grid.size(); ++cell) {
-    common += other.cell(link.b_from_a(grid.centre(cell))) >= 0;
+    common[cell] = static_cast<char>(other.cell(link.b_from_a(grid.centre(cell))) >= 0);
   }
-  return link.region_a.size() > 0.35 * common;
+  const auto area = static_cast<float>(std::count(common.begin(), common.end(), 1));
+  if (link.region_a.size() < 0.25F * area) return false;
+  const float scale = link.b_from_a.jacobian(link.matches.front().a).scale();
+  if (area > 0.95F * std::max<float>(grid.size(), other.size() / (scale * scale))) return true;
+
+  // A thing on a plain ground differs nowhere either, but it does not run into the frame.
+  Region border;
+  for (int cell = 0; cell < grid.size(); ++cell) {
+    int neighbours = 0;
+    grid.around(cell, 1, [&](int near) { neighbours += common[near]; });
+    if (common[cell] != 0 && neighbours < 9) border.push_back(cell);
+  }
+  const int reach = 2 + static_cast<int>(std::sqrt(area) / 30);
+  return share_in(border, widened(link.region_a, grid, reach)) > 0.25F;
 }
 
 Instances group_links(Span<ImageSize> images, Span<Link> links, const Execution& execution) {
   Instances instances(images.size(), links.size());
   for (int index = 0; index < static_cast<int>(links.size()); ++index) {
     execution.poll();
-    add_link(index, ends_of(links[index], images, fills_frames(links[index], images)), instances);
+    const Link& link = links[index];
+    const bool whole = fills_frames(link, images);
+    add_link(index, {{{link.a, link.region_a, whole}, {link.b, link.region_b, whole}}}, instances);
   }
+  const bool within_image =
+      std::any_of(links.begin(), links.end(), [](const Link& link) { return link.a == link.b; });
   for (int pass = 0; pass < 2; ++pass) {
+    join_hidden(images, links, instances, execution);
     for (int image = 0; image < static_cast<int>(images.size()); ++image) {
       merge_twins(image, instances);
     }
     std::vector<std::vector<int>> patterns = instances.by_pattern();
     for (auto members = patterns.rbegin(); members != patterns.rend(); ++members) {
       execution.poll();
-      dissolve_fragment(*members, instances);
+      dissolve_fragment(*members, within_image, instances);
     }
   }
   for (const std::vector<int>& members : instances.by_pattern()) {

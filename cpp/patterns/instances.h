@@ -22,6 +22,8 @@ struct Sighting {
   // Set if the whole image is a copy or a crop of another, so that the region ends at a frame
   // and not where the content changes.
   bool whole = false;
+  // Set if it was joined to a pattern of which it shows only a part.
+  bool partial = false;
 };
 
 // Instances are numbered as they are made. One that is folded into another lives on in it.

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "links/significance.h"
+#include "patterns/details.h"
 #include "patterns/grouping.h"
 #include "patterns/kinds.h"
 #include "patterns/placement.h"
@@ -49,10 +50,15 @@ std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std
 
   parallel_for(patterns.size(), execution, [&](std::size_t index, int) {
     Pattern& pattern = patterns[index];
-    pattern.score = pattern.bonds.front().score;
+
     place_members(pattern, links);
-    pattern.kind = kind_of(pattern, images, links);
   });
+  for (std::size_t index = 0, count = patterns.size(); index < count; ++index) {
+    for (Pattern& detail : split_off_details(patterns[index], links)) {
+      patterns.push_back(std::move(detail));
+    }
+  }
+  for (Pattern& pattern : patterns) pattern.kind = kind_of(pattern, images, links);
   std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
     return std::tuple(p.kind == Kind::kTemplate, -p.score) <
            std::tuple(q.kind == Kind::kTemplate, -q.score);

@@ -107,6 +107,7 @@ void place_members(Pattern& pattern, Span<Link> links) {
       placed.bonds.push_back(bond);
     }
   }
+  placed.score = placed.bonds.empty() ? 0 : placed.bonds.front().score;
   pattern = std::move(placed);
   relax(pattern, links);
 }

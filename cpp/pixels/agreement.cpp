@@ -56,16 +56,17 @@ class Flood {
 
   Agreement result() {
     Agreement found;
+    const std::vector<int> firm = firm_cells();
     std::vector<Point> centres;
-    for (const int cell : agreeing_) {
-      if (supported(cell)) centres.push_back(grid_.centre(cell));
+    for (const int cell : firm) {
+      cells_[cell].firm = true;
+      centres.push_back(grid_.centre(cell));
     }
     const ConvexHull hull(centres);
     const std::vector<int> enclosed = survey(hull, found);
     int missed = 0;
-    for (const int cell : agreeing_) {
+    for (const int cell : firm) {
       const Match track{grid_.centre(cell), cells_[cell].patch.b};
-      if (!supported(cell)) continue;
       found.tracks.push_back(track);
       const float allowed = 1.5F * (1 << level_) * b_from_a_.jacobian(track.a).scale();
       missed += cells_[cell].patch.verdict == Verdict::kCorner && norm(offset(cell)) > allowed;
@@ -82,17 +83,34 @@ class Flood {
     Point guess{-1e6F, -1e6F};  // where in b it was last looked for
     int guide = -1;             // an agreeing cell nearby, whose offset from the map it follows
     int reach = 0;
+    bool firm = false;
   };
 
   bool agreeing(int cell) const { return agrees(cells_[cell].patch.verdict); }
   Point offset(int cell) const {
     return cell < 0 ? Point{} : cells_[cell].patch.b - b_from_a_(grid_.centre(cell));
   }
-  // Unrelated patches agree now and then, but seldom side by side.
-  bool supported(int cell) const {
-    int near = 0;
-    grid_.around(cell, 1, [&](int other) { near += agreeing(other); });
-    return near >= 3;
+
+  // The agreeing cells that mark out the region. Left out are lone ones, which agree by chance;
+  // faint ones, such as a shadow that moves with the thing; and edges far from any corner.
+  std::vector<int> firm_cells() const {
+    std::vector<float> contrasts;
+    for (const int cell : agreeing_) contrasts.push_back(cells_[cell].patch.contrast);
+    const auto typical = contrasts.begin() + static_cast<std::ptrdiff_t>(contrasts.size() / 2);
+    std::nth_element(contrasts.begin(), typical, contrasts.end());
+    const auto clear = [&](int cell) {
+      return agreeing(cell) && cells_[cell].patch.contrast > 0.25F * *typical;
+    };
+    std::vector<int> firm;
+    for (const int cell : agreeing_) {
+      int beside = 0, corners = 0;
+      grid_.around(cell, 1, [&](int near) { beside += agreeing(near); });
+      grid_.around(cell, 2, [&](int near) {
+        corners += clear(near) && cells_[near].patch.verdict == Verdict::kCorner;
+      });
+      if (clear(cell) && beside >= 3 && corners >= 2) firm.push_back(cell);
+    }
+    return firm;
   }
 
   void push(int cell, int reach, int guide) {
@@ -179,19 +197,21 @@ class Flood {
     return enclosed;
   }
 
-  // The regions: the cells of the hull, less those where other content prevails.
+  // The regions: the cells of the hull around which agreement prevails.
   void draw(const std::vector<int>& enclosed, Agreement& found) {
     const Grid grid_a = region_grid(a_.level(0).width, a_.level(0).height);
     const Grid grid_b = region_grid(b_.level(0).width, b_.level(0).height);
     for (const int cell : enclosed) {
       int balance = 0, guide = -1;
-      for (int reach = 2; reach <= 8 && balance == 0; reach *= 2) {
+      for (int reach = 1; reach <= 4 && std::abs(balance) < 5; reach *= 2) {
+        balance = 0;
         grid_.around(cell, reach, [&](int near) {
-          balance += 2 * agreeing(near) - (cells_[near].patch.verdict == Verdict::kDiffers);
-          if (agreeing(near) && (guide < 0 || near == cell)) guide = near;
+          const Cell& other = cells_[near];
+          balance += other.firm ? 2 : agreeing(near) - (other.patch.verdict == Verdict::kDiffers);
+          if (other.firm && (guide < 0 || near == cell)) guide = near;
         });
       }
-      if (balance < 0) continue;
+      if (balance <= 0 || guide < 0) continue;
       const Point centre = grid_.centre(cell), in_b = b_from_a_(centre) + offset(guide);
       const Matrix2 jacobian = b_from_a_.jacobian(centre);
       splat(centre, {}, grid_a, found.region_a);

@@ -145,7 +145,8 @@ PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, con
   const Matrix2 back = axes.inverse();
   const float area = std::abs(axes.determinant());
   return {corner ? Verdict::kCorner : Verdict::kEdge, guess + axes(shift),
-          area / trace * (back.transposed() * structure * back)};
+          area / trace * (back.transposed() * structure * back),
+          std::min(own_length, other_length) / kPatchSide};
 }
 
 }  // namespace cvpattern

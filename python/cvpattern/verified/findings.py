@@ -1,6 +1,7 @@
 """From groups at the working size to the patterns and links of a result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -19,11 +20,13 @@ def findings(
     views: Sequence[View],
     numbers: Sequence[int],
     groups: Sequence[Group],
-    outlines: Sequence[Sequence[Doubles]],
+    outlines: Iterable[Doubles],
 ) -> Findings:
-    """``numbers`` gives each view's place among the result's images."""
+    """``numbers`` gives each view's place among the result's images; outlines go member by member."""
     patterns, links = [], []
-    for group, polygons in zip(groups, outlines, strict=True):
+    remaining = iter(outlines)
+    for group in groups:
+        polygons = islice(remaining, len(group.members))
         seen = [views[member.image] for member in group.members]
         to_full = [resizing(view.size, view.full_size) for view in seen]
         from_first = np.linalg.inv(to_full[0])

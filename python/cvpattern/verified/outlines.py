@@ -1,16 +1,169 @@
+"""Outlines that follow the thing.
+
+A link's region is coarse. Laid over one another, the instances share edges out to the thing's
+border and no further, whatever lies behind each, so the outline is drawn around the shared edges.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
-from . import regions
+from .._arrays import Bytes, Doubles, Floats, Ints
+from ..execution import Runner
+from ..reading import Size
+from .canvas import Canvas
+from .records import MODELS, Group
+from .views import View
+
+_PARTNERS = 3  # instances laid over each one
+_LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
+_CONVEX = 0.75  # a shape that fills this much of its hull is taken to be convex
+_PER_TASK = 8
 
 
-def outline_all(views, groups, runner):
-    out = []
-    for g in groups:
-        r = []
-        for m in g.members:
-            c = regions.centres(m.region, views[m.image].size)
-            c = np.concatenate([c + d for d in ((4, 4), (4, -4), (-4, 4), (-4, -4))])
-            r.append(cv2.convexHull(c.astype(np.float32))[:, 0].astype(float))
-        out.append(r)
-    return out
+@dataclass(frozen=True)
+class Partner:
+    """Another instance, which a link ties to the one being outlined."""
+
+    digest: bytes
+    size: Size
+    pixels: Callable[[], Bytes] | None
+    from_own: Doubles
+    matched: Floats  # (n, 2) in the own image
+    whole: bool
+    solid: bool
+
+
+@dataclass(frozen=True)
+class Subject:
+    """All that the outline of one instance depends on."""
+
+    digest: bytes
+    size: Size
+    pixels: Callable[[], Bytes] | None
+    region: Ints
+    whole: bool
+    partners: tuple[Partner, ...]  # strongest first
+
+
+def subjects_of(views: Sequence[View], group: Group) -> list[Subject]:
+    partners: list[list[Partner]] = [[] for _ in group.members]
+    for link, a, b, _ in group.bonds:
+        for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
+            whole = group.members[own].whole and group.members[other].whole
+            if len(partners[own]) < _PARTNERS or whole:
+                view = views[group.members[other].image]
+                matrix = np.asarray(link.b_from_a if own == a else np.linalg.inv(link.b_from_a))
+                solid = MODELS[link.model] == "fundamental"
+                partners[own].append(
+                    Partner(view.digest, view.size, view.pixels, matrix, matched, whole, solid)
+                )
+    return [
+        Subject(view.digest, view.size, view.pixels, member.region, member.whole, tuple(others))
+        for member, others in zip(group.members, partners, strict=True)
+        for view in [views[member.image]]
+    ]
+
+
+def outline_all(subjects: Sequence[Subject], runner: Runner) -> list[Doubles]:
+    """For each subject, an (n, 2) polygon at the working size."""
+    tasks = [subjects[start : start + _PER_TASK] for start in range(0, len(subjects), _PER_TASK)]
+    return [
+        each for done in runner.map("Outlining", _outline_each, tasks, len(tasks)) for each in done
+    ]
+
+
+def _outline_each(subjects: Sequence[Subject]) -> list[Doubles]:
+    return [outline(subject) for subject in subjects]
+
+
+def outline(subject: Subject) -> Doubles:
+    if subject.whole and (shared := _shared_frame(subject)) is not None:
+        return shared
+    canvas = Canvas(subject.region, subject.size)
+    partners = subject.partners[:_PARTNERS]
+    overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
+    if subject.pixels is None or not overlays:
+        return _polygon(canvas, canvas.region, canvas.region)
+    # A region overshoots by up to a patch. Where no homography lines the edges up, its inner
+    # part and the matches stand in for them.
+    inset = canvas.side * (0.07 if partners[0].solid else 0.16)
+    evidence = _grown(canvas.region, -inset) | canvas.mark(np.vstack([p.matched for p in partners]))
+    own = canvas.draw(subject.pixels(), np.eye(3))
+    reach = _grown(canvas.region, 3 + 0.03 * canvas.side)
+    evidence |= _shared_edges(own, overlays, canvas.region) & reach
+    return _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region, reach)
+
+
+def _shared_frame(subject: Subject) -> Doubles | None:
+    """Of a copy or a crop: all that its partners show of it."""
+
+    def frame(size: Size) -> Floats:
+        return (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5).astype(np.float32)
+
+    own, corners = frame(subject.size), []
+    for partner in subject.partners:
+        moved = (
+            np.column_stack([frame(partner.size), np.ones(4)]) @ np.linalg.inv(partner.from_own).T
+        )
+        if partner.whole and (moved[:, 2] > 0).all():
+            # A hair wider, as OpenCV's clipping fails on sides that coincide.
+            quad = moved[:, :2] / moved[:, 2:]
+            quad += 0.05 * np.sign(quad - quad.mean(axis=0))
+            area, shared = cv2.intersectConvexConvex(own, quad.astype(np.float32))
+            corners += [shared] if area > 0 else []
+    if not corners:
+        return None
+    hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(corners)), 0.5, True)
+    return hull[:, 0].astype(float) if len(hull) >= 3 else None
+
+
+def _shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes) -> MatLike:
+    """1 on the edges of ``own`` that most overlays have too, of either sign."""
+    gx, gy, energy, mean_energy = _gradients(own, region)
+    votes, voters = np.zeros_like(own), np.zeros_like(own)
+    for overlay in overlays:
+        hx, hy, _, other_energy = _gradients(overlay, region)
+        product = cv2.blur(gx * hx + gy * hy, (5, 5))
+        seen = cv2.erode(overlay, None, iterations=2) > 0  # type: ignore[call-overload]
+        votes += seen & (product * product > _LIKENESS**2 * mean_energy * other_energy)
+        voters += seen
+    agreed = (2 * votes >= voters + (region == 0)) & (votes > 0) & (own > 0)
+    edges = (agreed & (energy > mean_energy)).astype(np.uint8)
+    # Unrelated edges line up here and there, but not for long.
+    return edges & (cv2.boxFilter(edges, -1, (9, 9), normalize=False) >= 12)
+
+
+def _gradients(image: Bytes, region: Bytes) -> tuple[MatLike, MatLike, MatLike, MatLike]:
+    """By x and y; their energy; and its local mean, with a floor that hides noise and shadows."""
+    gx, gy = cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1)
+    energy = gx * gx + gy * gy
+    floor = 20 + 0.02 * cv2.mean(energy, region)[0]
+    return gx, gy, energy, cv2.blur(energy, (5, 5)) + np.float32(floor)
+
+
+def _grown(mask: MatLike, pixels: float) -> MatLike:
+    """Dilated or, by a negative amount, eroded."""
+    kernel = np.ones((2 * round(abs(pixels)) + 1,) * 2, np.uint8)
+    return (cv2.dilate if pixels > 0 else cv2.erode)(mask, kernel)
+
+
+def _polygon(canvas: Canvas, evidence: MatLike, extent: MatLike) -> Doubles:
+    """The hull of the evidence or, if ``extent`` leaves much of that empty, its largest piece."""
+    rims, _ = cv2.findContours(evidence, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contour = cv2.convexHull(np.vstack(rims))
+    shape = cv2.fillConvexPoly(np.zeros_like(evidence), contour, (1,))
+    shape &= _grown(_grown(extent, 0.06 * canvas.side), -0.06 * canvas.side)
+    pieces, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    areas = [cv2.contourArea(piece) for piece in pieces]
+    tolerance = 0.8
+    if 0 < sum(areas) < _CONVEX * cv2.contourArea(contour):
+        contour, tolerance = pieces[int(np.argmax(areas))], 2.0
+    corners = cv2.approxPolyDP(contour, tolerance, True)[:, 0]
+    if len(corners) < 3:
+        x, y, width, height = cv2.boundingRect(contour)
+        corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height) + (x - 0.5, y - 0.5)
+    return canvas.to_image(corners)

@@ -6,9 +6,10 @@ from ..execution import Runner
 from ..methods import Findings
 from ..options import VerifiedOptions
 from .findings import findings
+from .index import Index
 from .linking import group, verify
-from .outlines import outline_all
-from .proposing import Index, Search, propose
+from .outlines import outline_all, subjects_of
+from .proposing import Search, propose
 from .records import INVERTED, MIRRORED, Proposals, RawLink
 from .second_look import needed_spares
 from .views import View
@@ -41,7 +42,8 @@ def run(
     ]
     links = find_links(views, proposed, [], runner)
     groups = group(views, links, runner.threads)
-    return findings(views, numbers, groups, outline_all(views, groups, runner))
+    subjects = [subject for each in groups for subject in subjects_of(views, each)]
+    return findings(views, numbers, groups, outline_all(subjects, runner))
 
 
 def find_links(
