@@ -118,7 +118,7 @@ def test_lost_pixels_are_named(result):
     with pytest.raises(UnreadableImageError, match="changed"):
         second.crop()
     bare = with_images(result, source=[None] * 5).patterns[0].instances[2]
-    with pytest.raises(UnreadableImageError, match="not its pixels"):
+    with pytest.raises(UnreadableImageError, match="made without one"):
         bare.crop()
     assert bare.mask().any()
 

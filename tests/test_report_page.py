@@ -184,7 +184,7 @@ def test_lost_and_changed_images_are_named_and_still_outlined(show, result):
     sources = [None if index == 2 else image.source for index, image in enumerate(result.images)]
     with pytest.warns(UserWarning, match="cannot show 2 images"):
         page = show(with_images(result, source=sources))
-    expect(page.locator("#unshown li")).to_contain_text(["photo0", "changed", "not its pixels"])
+    expect(page.locator("#unshown li")).to_contain_text(["photo0", "changed", "not found"])
     expect(page.locator(".tile img")).to_have_count(1)
     page.locator(".tile").first.click()
     for number in "23451":

@@ -26,7 +26,8 @@ def reduced(pixels: Bytes, side: float) -> Bytes:
 def read_pixels(image: ImageInfo, side: float = np.inf) -> Bytes:
     """The whole image in RGB, at most ``side`` pixels long, if it is still as it was searched."""
     if image.source is None:
-        raise UnreadableImageError(image.path, "the result holds its features but not its pixels")
+        reason = "its file was not found, or the result was made without one"
+        raise UnreadableImageError(image.path, reason)
     picture = image.source.read_colour(lambda size: fitted(size, side))
     if picture.size != (image.width, image.height):
         raise UnreadableImageError(

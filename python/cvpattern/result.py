@@ -225,7 +225,8 @@ class Link:
     def _sample(self, limit: int) -> Doubles:
         """At most ``limit`` of the pairs, evenly spread."""
         pairs = np.empty((0, 4)) if self.pairs is None else self.pairs
-        return pairs[np.linspace(0, len(pairs) - 1, min(limit, len(pairs))).astype(int)]
+        chosen = np.linspace(0, len(pairs) - 1, min(limit, len(pairs))).astype(int)
+        return np.asarray(pairs[chosen])
 
     def __repr__(self) -> str:
         first, second = self.instances

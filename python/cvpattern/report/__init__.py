@@ -22,8 +22,8 @@ def write(
     """Write the report of ``result``: a folder that opens from disk and can be moved or zipped.
 
     An earlier report in the folder is replaced, and stays whole until the new one is complete.
-    No other file is changed. Images that can no longer be read are named on the page and in a
-    warning, and their outlines are drawn without them.
+    No other file is changed. Images that can no longer be read are named on the page, and their
+    outlines are drawn without them.
 
     Parameters
     ----------

@@ -39,7 +39,8 @@ const count = (number, noun, plural = `${noun}s`) =>
 
 const badge = (text, kind = text) => html("span", { class: `badge ${kind}` }, text);
 
-const swatch = (pattern) => html("span", { class: "swatch", style: `background:${pattern.colour}` });
+const swatch = (pattern) =>
+  html("span", { class: "swatch", style: `background:${pattern.colour}` });
 
 const setName = (image) => image.set && `set ${image.set.toUpperCase()}`;
 

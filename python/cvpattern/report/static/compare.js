@@ -28,7 +28,8 @@ function evidence(a, b) {
   );
   const matches = count(link.matches, "match", "matches");
   const model = link.model ? ` (${link.model})` : "";
-  return `Linked by ${matches}${model}, score ${link.score}, covering ${first} and ${second} of their images.`;
+  const covering = `covering ${first} and ${second} of their images`;
+  return `Linked by ${matches}${model}, score ${link.score}, ${covering}.`;
 }
 
 /** Whether two boxes of this shape come out larger one above the other than side by side. */
@@ -71,8 +72,8 @@ const tag = (instance, number) =>
 /** An instance's crop, placed within `box` of the common view. */
 function layer(instance, box, filter = null) {
   const crop = build(picture(instance.crop, instance.frame), { filter }, []);
-  const label = describe(instance);
-  return svg("svg", { viewBox: viewBox(box), class: "scene", role: "img", "aria-label": label }, crop, veil(instance));
+  const label = { role: "img", "aria-label": describe(instance) };
+  return svg("svg", { viewBox: viewBox(box), class: "scene", ...label }, crop, veil(instance));
 }
 
 const framed = ([, , width, height], ...layers) =>
@@ -83,7 +84,7 @@ function sideBySide(a, b) {
     framed(instance.frame, layer(instance, instance.frame), tag(instance, index + 1)),
   );
   const figure = html("div", { class: fitsStacked(a.frame) ? "panels stacked" : "panels" }, panels);
-  const unaligned = a.aligned && b.aligned ? "" : "Shown as they lie, with no transform to align them.";
+  const unaligned = a.aligned && b.aligned ? "" : "There is no transform to align them.";
   const notes = [evidence(a, b), unaligned, whyNoPicture(a.image) || whyNoPicture(b.image)];
   return { figure, caption: notes.join(" ") };
 }
@@ -140,7 +141,8 @@ function slider(a, b) {
     if (event.buttons) move((100 * (event.clientX - left)) / width);
   };
   build(range, { input: () => move(range.value) }, []);
-  build(figure, { class: "pile split", pointerdown: drag, pointermove: drag }, [tag(a, 1), tag(b, 2)]);
+  const tags = [tag(a, 1), tag(b, 2)];
+  build(figure, { class: "pile split", pointerdown: drag, pointermove: drag }, tags);
   move(settings.split);
   return { figure, controls: [range], caption: evidence(a, b) };
 }

@@ -118,8 +118,8 @@ function tile(instance, caption, click) {
   const content = crop
     ? html("img", { loading: "lazy", decoding: "async", alt: "", src: crop })
     : scene(image, null, wholeImage(image), [outline(instance)]);
-  const marks =
-    crop && instance.part && svg("svg", { viewBox: viewBox(frame), class: "scene" }, veil(instance));
+  const partial = crop && instance.part;
+  const marks = partial && svg("svg", { viewBox: viewBox(frame), class: "scene" }, veil(instance));
   const badges = instance.flags.map((flag) => badge(flag));
   if (image.set) badges.unshift(badge(setName(image), `set-${image.set}`));
   if (!crop) badges.push(badge("no picture", "plain"));

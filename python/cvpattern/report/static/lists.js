@@ -48,7 +48,8 @@ function patternCard(pattern) {
       html(
         "p",
         {},
-        `${count(instances.length, "instance")} in ${count(pattern.copies.size, "image")} · score `,
+        `${count(instances.length, "instance")} in ${count(pattern.copies.size, "image")}`,
+        " · score ",
         html("b", {}, `${pattern.score}`),
       ),
       html("button", { click: compare, "aria-label": `Compare in ${pattern.name}` }, "Compare"),

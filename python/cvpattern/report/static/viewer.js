@@ -63,8 +63,11 @@ function openInstance(instance, mode = MODE_NAMES[0], partner = bestPartner(inst
 
 /** Shows an image with all of its instances. The arrows move through `among`. */
 function openImage(image, among = images) {
-  Object.assign(current, { mode: null, step: (by) => openImage(neighbour(among, image, by), among) });
-  const outlines = image.instances.map((each) => outline(each, { click: () => openInstance(each) }));
+  current.mode = null;
+  current.step = (by) => openImage(neighbour(among, image, by), among);
+  const outlines = image.instances.map((instance) =>
+    outline(instance, { click: () => openInstance(instance) }),
+  );
   const tiles = image.instances.slice(0, OUTLINES_LISTED).map((instance) => {
     const { pattern } = instance;
     const caption = html("span", { class: "label" }, swatch(pattern), `${pattern.number}`);
@@ -89,8 +92,9 @@ function finding({ instances, status }) {
 const switchMode = (mode) => openInstance(current.first, mode, current.second);
 
 MODE_NAMES.forEach((mode, index) => {
-  const attributes = { "data-mode": mode, title: `Key ${index + 1}`, click: () => switchMode(mode) };
-  byId("modes").append(html("button", attributes, mode));
+  const click = () => switchMode(mode);
+  const title = `Key ${index + 1}`;
+  byId("modes").append(html("button", { "data-mode": mode, title, click }, mode));
 });
 for (const id of ["first", "second"]) {
   byId(id).addEventListener("change", () => {
