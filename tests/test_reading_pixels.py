@@ -71,6 +71,11 @@ def test_damaged_exif_counts_as_upright(tmp_path):
     assert difference(read(tmp_path).pixels, GREY) < 2
 
 
+def test_a_png_with_megabytes_of_metadata(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "a.png", icc_profile=bytes(3 << 20))
+    assert np.array_equal(read(tmp_path).pixels, GREY)
+
+
 ARRAYS = {
     "grey": GREY,
     "one channel": GREY[..., None],

@@ -58,8 +58,9 @@ def test_numpy_numbers_and_infinity_become_plain_json():
         TEXT.replace("\n", "\r\n").encode(),
         TEXT.replace(r"\u00e9", "é").encode(),
         json.dumps(json.loads(TEXT), indent="\t", sort_keys=True).encode(),
+        json.dumps(json.loads(TEXT, parse_int=float)).encode(),
     ],
-    ids=["BOM", "UTF-16", "CRLF", "unescaped", "re-indented"],
+    ids=["BOM", "UTF-16", "CRLF", "unescaped", "re-indented", "1.0 for 1"],
 )
 def test_a_resaved_file_loads(tmp_path, data):
     (tmp_path / "r.json").write_bytes(data)

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import cv2
-from PIL import Image, ImageFile
+from PIL import Image, ImageFile, PngImagePlugin
 
 _lock = threading.RLock()
 _calls: Counter[int] = Counter()  # running calls, by thread
@@ -46,6 +46,7 @@ def _apply() -> None:
     for module, name, value in (
         (Image, "MAX_IMAGE_PIXELS", None),
         (ImageFile, "LOAD_TRUNCATED_IMAGES", False),
+        (PngImagePlugin, "MAX_TEXT_CHUNK", 64 << 20),  # editors leave megabytes of metadata
     ):
         _undo.callback(setattr, module, name, getattr(module, name))
         setattr(module, name, value)

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args
@@ -69,7 +70,7 @@ def load(path: PathLike) -> Result:
             f"one reads version {VERSION}; upgrade cvpattern"
         )
     try:
-        check_integer("version", version, 1)
+        _whole("version", version, 1)
         return _read_result(document, Path(path).resolve().parent)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: the field {error} is missing") from None
@@ -199,13 +200,20 @@ def _records(record: Record, name: str) -> list[Record]:
     return records
 
 
+def _whole(name: str, value: Any, low: int, high: int = 2**31 - 1) -> int:
+    """JSON has one type of number, and some tools write 1 as 1.0."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    check_integer(name, value, low, high)
+    return int(value)
+
+
 def _integer(record: Record, name: str, low: int, high: int = 2**31 - 1) -> int:
-    check_integer(name, record[name], low, high)
-    return int(record[name])
+    return _whole(name, record[name], low, high)
 
 
 def _score(record: Record) -> float:
-    check_number("score", record["score"], -1e300, 1e300)
+    check_number("score", record["score"], -sys.float_info.max, sys.float_info.max)
     return float(record["score"])
 
 
@@ -289,13 +297,14 @@ def _read_link(record: Record, patterns: tuple[Pattern, ...]) -> Link:
     ends, covered = _field(record, "instances", list), _field(record, "covered", list)
     if len(ends) != 2 or len(covered) != 2:
         raise ValueError("a link's instances and covered must have two entries each")
-    for end, share in zip(ends, covered, strict=True):
-        check_integer("a link's instance", end, 0, len(patterns[pattern].instances) - 1)
+    last = len(patterns[pattern].instances) - 1
+    first, second = (_whole("a link's instance", end, 0, last) for end in ends)
+    for share in covered:
         check_number("covered", share, 0, 1e300)
     pairs = record.get("pairs")
     return Link(
         pattern=pattern,
-        instances=(ends[0], ends[1]),
+        instances=(first, second),
         matches=_integer(record, "matches", 0),
         score=_score(record),
         covered=(float(covered[0]), float(covered[1])),

@@ -1,0 +1,55 @@
+"""Peak memory of reading a 100-megapixel image, by format. Linux only; prints Markdown rows."""
+
+import multiprocessing
+import re
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from cvpattern.reading import source_for
+
+SIZE = 11600, 8700
+FILES = {  # label: suffix, mode, options of Image.save
+    "JPEG": (".jpg", "RGB", {}),
+    "Progressive JPEG": (".jpg", "RGB", {"progressive": True, "subsampling": 0}),
+    "PNG with alpha": (".png", "RGBA", {"compress_level": 1}),
+    "TIFF": (".tif", "RGB", {}),
+    "CMYK TIFF": (".tif", "CMYK", {"compression": "packbits"}),
+    "WebP": (".webp", "RGB", {"method": 0}),
+    "AVIF": (".avif", "RGB", {"speed": 10}),
+    "JPEG 2000": (".jp2", "RGB", {"quality_layers": [50]}),
+}
+
+
+def peak_of_reading(path: Path) -> int:
+    """In megabytes."""
+    source_for(path).read(lambda size: (size[0] // 10, size[1] // 10))
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())[0]) // 1024
+
+
+def measure(label: str, path: Path) -> None:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        print(f"| {label} | {fresh.submit(peak_of_reading, path).result():,} MB |", flush=True)
+
+
+def main() -> None:
+    page = Image.new("RGBA", SIZE, (200, 190, 170, 250))
+    with Image.open(Path(__file__).parents[1] / "examples" / "lawn.jpg") as photo:
+        page.paste(photo.resize((4000, 3000)), (3000, 3000))
+    with tempfile.TemporaryDirectory() as folder:
+        for label, (suffix, mode, options) in FILES.items():
+            path = Path(folder, "page").with_suffix(suffix)
+            page.convert(mode).save(path, **options)
+            measure(label, path)
+        for label, factor in (("16-bit colour TIFF", 257), ("12 bits in a 16-bit colour TIFF", 16)):
+            path, pixels = Path(folder, "deep.tif"), np.asarray(page)[..., :3] * np.uint16(factor)
+            cv2.imwrite(str(path), pixels, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+            measure(label, path)
+
+
+if __name__ == "__main__":
+    main()
