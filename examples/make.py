@@ -67,12 +67,12 @@ def main() -> None:
             Print(coffee, (585, 390), 340, -12, (0, -0.2)),
         ),
         "lawn": (
-            tinted(data.grass()[:300, :400], (22, 52, 18), (158, 196, 98)),
+            tinted(data.grass()[272:, :320], (22, 52, 18), (158, 196, 98)),
             Print(cat, (245, 195), 380, -7, (0.2, 0)),
             Print(astronaut, (595, 365), 255, 24, (0, -0.3), light=0.92),
         ),
         "launch": (
-            data.rocket(),
+            cv2.GaussianBlur(data.rocket(), (0, 0), 2.5),  # in focus, its towers repeat
             Print(astronaut, (195, 270), 290, -5, (0.3, 0), mirrored=True),
             Print(cat, (620, 230), 300, 8),
         ),
