@@ -2,6 +2,7 @@
 
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import cv2
 import numpy as np
@@ -254,7 +255,7 @@ def test_a_thumbnail_in_a_tiff_is_not_a_page(tmp_path):
 def test_a_typeset_pdf_page_has_200_dots_an_inch(tmp_path):
     import pypdfium2
 
-    with pypdfium2.PdfDocument.new() as document:
+    with closing(pypdfium2.PdfDocument.new()) as document:
         document.new_page(72, 144).set_rotation(90)
         document.save(tmp_path / "a.pdf")
     picture = read(tmp_path)

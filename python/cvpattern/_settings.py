@@ -43,6 +43,11 @@ def library_settings() -> Iterator[None]:
 def _apply() -> None:
     _undo.callback(cv2.setNumThreads, cv2.getNumThreads())
     cv2.setNumThreads(1)
+    # Blocks this large go back to the system when freed. Smaller ones would stay with each thread
+    # that has ever decoded a huge scan.
+    core = Image.core  # type: ignore[attr-defined]
+    _undo.callback(core.set_block_size, core.get_block_size())
+    core.set_block_size(64 << 20)
     for module, name, value in (
         (Image, "MAX_IMAGE_PIXELS", None),
         (ImageFile, "LOAD_TRUNCATED_IMAGES", False),

@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -56,7 +57,7 @@ def load(path: PathLike) -> Result:
         If the file is damaged, is not a result, or comes from a newer version of cvpattern.
     """
     try:
-        document = json.loads(Path(path).read_bytes())
+        document = json.loads(Path(path).read_bytes(), object_hook=_packed)
     except (ValueError, RecursionError) as error:
         raise ValueError(
             f"{path} is not a cvpattern result, or is damaged: invalid JSON ({error})"
@@ -166,6 +167,15 @@ def _link_record(link: Link) -> Record:
 
 
 # Reading
+
+
+def _packed(record: Record) -> Record:
+    """Points become arrays as they are parsed: millions of live lists would slow the collector."""
+    for name in record.keys() & ("polygon", "points", "pairs"):
+        if isinstance(record[name], list):
+            with suppress(ValueError):  # ragged; refused later, with the other checks
+                record[name] = np.asarray(record[name])
+    return record
 
 
 def _read_result(document: Record, folder: Path) -> Result:

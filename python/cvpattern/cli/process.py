@@ -34,8 +34,6 @@ def keep_freed_memory() -> None:
     """Have glibc reuse large blocks: SIFT otherwise faults in a new pyramid for every image."""
     import ctypes
 
-    # Blocks above the threshold go back to the system, so a huge scan's memory is not kept.
-    os.environ.setdefault("PILLOW_BLOCK_SIZE", "64m")
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that glibc accepts
         mallopt(_M_TRIM_THRESHOLD, 512 << 20)
