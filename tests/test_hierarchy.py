@@ -50,6 +50,7 @@ def large_network(kind, n=150):
         "uniform": rng.random((n, n)),
         "ties": rng.integers(1, 200, (n, n)).astype(float),
         "close": 1 + 1e-3 * rng.random((n, n)),
+        "extreme": 10.0 ** rng.uniform(-320, 300, (n, 1)) * rng.random((n, n)),
         "plane": cdist(points, points) * rng.uniform(1, 2, (n, n)),
         "acyclic": rng.random((n, n)) + (rank[:, None] > rank),
         "gappy": np.where(rng.random((n, n)) < 2 / n, rng.random((n, n)), np.inf),
@@ -82,7 +83,9 @@ def test_equals_the_dioid_definition_and_is_an_ultrametric(a, method):
     assert (u[:, None, :] <= np.maximum(u[:, :, None], u)).all()
 
 
-@pytest.mark.parametrize("kind", ["uniform", "ties", "close", "plane", "acyclic", "gappy"])
+@pytest.mark.parametrize(
+    "kind", ["uniform", "ties", "close", "extreme", "plane", "acyclic", "gappy"]
+)
 @pytest.mark.parametrize("method", hierarchy.METHODS)
 def test_larger_networks_equal_the_definition(kind, method):
     a = large_network(kind)

@@ -10,8 +10,12 @@ class BitMatrix {
  public:
   explicit BitMatrix(std::size_t size) : words_((size + 63) / 64), bits_(size * words_) {}
 
-  bool test(int i, int j) const { return (bits_[i * words_ + j / 64] >> (j % 64)) & 1; }
-  void set(int i, int j) { bits_[i * words_ + j / 64] |= std::uint64_t{1} << (j % 64); }
+  bool test(std::size_t i, std::size_t j) const {
+    return (bits_[i * words_ + j / 64] >> (j % 64)) & 1U;
+  }
+  void set(std::size_t i, std::size_t j) {
+    bits_[i * words_ + j / 64] |= std::uint64_t{1} << (j % 64);
+  }
 
   // Visits the columns set in row `in` but not in row `not_in`. `visit` may set them there.
   template <class Visit>

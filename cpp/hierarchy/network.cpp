@@ -19,7 +19,7 @@ Network network_of(MatrixView matrix, const Execution& execution) {
 
 void sort_arcs(std::vector<Arc>& arcs, const Execution& execution,
                const std::function<bool(const Arc*, const Arc*)>& more) {
-  constexpr std::ptrdiff_t kStretch = 1 << 18;
+  constexpr std::ptrdiff_t kStretch = 1U << 18U;
   const auto lighter = [](const Arc& a, const Arc& b) { return a.weight < b.weight; };
   std::vector<std::pair<Arc*, Arc*>> pending{{arcs.data(), arcs.data() + arcs.size()}};
   while (!pending.empty()) {

@@ -46,13 +46,14 @@ class Pacer {
   explicit Pacer(const Execution& execution) : execution_(execution) {}
 
   void step(std::size_t work = 1) {
-    if ((work_ += work) < kInterval) return;
+    work_ += work;
+    if (work_ < kInterval) return;
     work_ = 0;
     execution_.poll();
   }
 
  private:
-  static constexpr std::size_t kInterval = 1 << 16;
+  static constexpr std::size_t kInterval = 1U << 16U;
   const Execution& execution_;
   std::size_t work_ = 0;
 };

@@ -95,26 +95,40 @@ class ArcsToFront {
         const int j = waiting[k];
         const Code least = std::min(std::min(a[j], b[j]), std::min(c[j], d[j]));
         const double* row = matrix_.row(j);
-        for (int n = 0; n < 4; ++n) {
-          if (column(n)[j] == least) best[k] = std::min(best[k], row[nodes[n]]);
-        }
+        // Entries that cannot be the lightest are swapped for one that is in the cache.
+        const auto read = [&](int n) {
+          const std::array<const double*, 2> places{&best[k], &row[nodes[n]]};
+          return *places[column(n)[j] == least];
+        };
+        best[k] = std::min({best[k], read(0), read(1), read(2), read(3)});
       }
     }
   }
 
  private:
-  // The exponent of a value of at least 0 and five bits more, which are ordered as the values are.
+  // A value of at least 0 as a float of 8 + 8 bits, which saturates beyond 2^-128 and 2^128.
+  // x < y implies round_down(x) < round_up(y). So that ties are not read, the converse holds if y
+  // is 0, infinity or exactly a code.
   using Code = std::int16_t;
-  static constexpr int kDropped = 47;
+  static constexpr int kLeast = -32768, kMost = 32767;
   static constexpr int kBand = 32;  // rows transposed together
+  static constexpr unsigned kDropped = 44;
+  static constexpr int kOne = 1023 * 256, kZeroStep = -kOne, kInfiniteStep = 2047 * 256 - kOne;
 
-  static Code encode(double value, std::uint64_t carry) {
+  // The exponent and eight bits more, counted from those of 1.
+  static int step(double value, std::uint64_t carry) {
     std::uint64_t bits;
     std::memcpy(&bits, &value, sizeof bits);
-    return static_cast<Code>(((bits + carry) >> kDropped) ^ 0x8000);
+    return static_cast<int>(((bits + carry) << 1U) >> (kDropped + 1)) - kOne;
   }
-  static Code round_down(double value) { return encode(value, 0); }
-  static Code round_up(double value) { return encode(value, (std::uint64_t{1} << kDropped) - 1); }
+  static Code round_down(double value) {
+    const int down = step(value, 0);
+    return static_cast<Code>(std::min(std::max(down, kLeast), kMost - 1) + (down == kInfiniteStep));
+  }
+  static Code round_up(double value) {
+    const int up = step(value, (std::uint64_t{1} << kDropped) - 1);
+    return static_cast<Code>(std::min(std::max(up, kLeast + 1), kMost) - (up == kZeroStep));
+  }
 
   MatrixView matrix_;
   std::size_t size_, stride_;

@@ -11,13 +11,14 @@ namespace cvpattern::motions {
 namespace {
 
 constexpr int kMaxGrowthRounds = 400, kReassignments = 3;
+constexpr float kReach = 4;  // how far an object extends past its members, in their spacings
 constexpr double kImageArea = 640 * 480;
 
 // Strict, so that an object does not spread into one that touches it. The allowance for distance
 // lets it turn a corner.
 bool may_join(const Scene& scene, const Labels& labels, const Object& object, int match) {
   const std::optional<Support> support = object.support(scene, labels, match);
-  if (!support || support->distance > 4 * object.spacing) return false;
+  if (!support || support->distance > kReach * object.spacing) return false;
   return support->jump < 3 * object.roughness + kBend * support->distance &&
          object.motion.error(scene.matches[match]) < 4 * object.motion.noise();
 }
@@ -86,7 +87,9 @@ double object_density(const Scene& scene, const Labels& labels, const Object& ob
   const double along = 1.5 * object.roughness + 0.05 * support->distance;
   const double x = object.motion.error(scene.matches[match]) / across, y = support->jump / along;
   const double spread = 1 + (x * x + y * y) / 3;  // Student's t, with three degrees of freedom
-  return support->density / (2 * M_PI * across * along * spread * spread * std::sqrt(spread));
+  const double beyond = std::pow(support->distance / (kReach * object.spacing + 1e-3), 4);
+  return support->density / (1 + beyond) /
+         (2 * M_PI * across * along * spread * spread * std::sqrt(spread));
 }
 
 // The same for false matches, whose two ends are independent but not evenly spread.

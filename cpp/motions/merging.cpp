@@ -17,6 +17,7 @@ constexpr float kDepthStep = 0.4F;    // parallax between a part and what it hid
 std::vector<Match> sample(const Scene& scene, const Object& object) {
   std::vector<Match> matches;
   const std::size_t size = object.members.size(), count = std::min(size, kSample);
+  matches.reserve(count);
   for (std::size_t k = 0; k < count; ++k)
     matches.push_back(scene.matches[object.members[k * size / count]]);
   return matches;
@@ -42,6 +43,7 @@ Seam seam_of(const Object& first, Span<Match> own, const Object& second, Span<Ma
   const std::size_t count = std::min<std::size_t>(crossings.size(), 5);
   std::partial_sort(crossings.begin(), crossings.begin() + count, crossings.end());
   std::vector<float> jumps;
+  jumps.reserve(count);
   for (std::size_t k = 0; k < count; ++k) jumps.push_back(crossings[k].second);
   return {crossings[count / 2].first, quantile(jumps, 0.5)};
 }

@@ -66,6 +66,7 @@ std::vector<int> anchors(const Scene& scene, const Execution& execution) {
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<int> order;
+  order.reserve(ranked.size());
   for (const auto& [rank, match] : ranked) order.push_back(match);
   return order;
 }

@@ -15,6 +15,7 @@ from . import Findings, _pairs
 
 _CANDIDATES = 2  # matches of one feature
 _SPLIT_GAP = 3  # matches that move as one are parted only by a clear gap
+_LEAST_TO_SPLIT = 5  # among fewer points, any spacing is as likely as another
 _DIAGONAL = 800  # larger images are measured as if reduced to this many pixels
 
 
@@ -94,7 +95,8 @@ def _objects(
 ) -> list[Ints]:
     """An object shows at several scales: each part of a subgraph joins the one that it overlaps.
 
-    A feature serves the first object that takes it, which rules out its other candidates.
+    Small subgraphs can span two objects unnoticed, so the unions are split once more. A feature
+    serves the first object that takes it, which rules out its other candidates.
     """
     owners = np.zeros(len(matches), np.int32)
     holders = np.zeros((matches.max(initial=0) + 1, 2), np.int32)  # of each image's features
@@ -114,12 +116,14 @@ def _objects(
             elif len(free) >= min_size:
                 owners[free] = owners.max() + 1
             holders[matches[free], [0, 1]] = owners[free, None]
-    labels = range(1, owners.max(initial=0) + 1)
-    return [np.flatnonzero(owners == label).astype(np.int32) for label in labels]
+    groups = (np.flatnonzero(owners == label + 1) for label in range(owners.max(initial=0)))
+    return [part for group in groups for part in _split(group.astype(np.int32), positions, options)]
 
 
 def _split(members: Ints, positions: Doubles, options: WangMaOptions) -> list[Ints]:
     """Objects that share a scale and a motion can only be told apart by the space between them."""
+    if len(members) < _LEAST_TO_SPLIT:
+        return [members]
     linkage = hierarchy.linkage(hierarchy.forsyth(positions[members], threads=1), threads=1)
     labels = hierarchy.robust_cut(
         linkage,
