@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from importlib import import_module
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ._checks import check_choice, check_flag
 from ._settings import library_settings
-from .execution import Progress, Runner
+from .execution import Progress, Runner, runner_for
 from .extraction import features_of
 from .features import Features
 from .masks import MaskInputs, Masks
@@ -18,6 +18,9 @@ from .reading import Inputs, SkippedImageWarning, Source, UnreadableImageError, 
 from .result import ImageInfo, Result, Skipped
 from .verified import pipeline
 from .verified.views import MIN_FEATURES, PixelCache, View, view_of
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 T = TypeVar("T", View, Features)
 
@@ -32,6 +35,7 @@ def discover(
     strict: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
+    client: "Client | None" = None,
     **options: object,
 ) -> Result:
     """Find what repeats in images, outline every occurrence and group the occurrences.
@@ -55,6 +59,8 @@ def discover(
         By default, one for each core that the process may use. It never changes the result.
     progress : callable, optional
         Called with a stage's name, the tasks done and the tasks in all.
+    client : distributed.Client, optional
+        Spread the work over this Dask cluster. It never changes the result.
     **options
         Of the method: see :mod:`cvpattern.options`. The default one has ``mirror=True``,
         ``negatives=False`` and ``within_image``, which is on for a single image only.
@@ -77,7 +83,7 @@ def discover(
     check_flag("strict", strict)
     if against is not None and (method != "verified" or options.get("within_image")):
         raise ValueError('against works with method="verified" only, and without within_image')
-    runner = Runner(threads, progress)
+    runner = runner_for(threads, progress, client)
     with library_settings():
         reader = _Reader(images, against, Masks(masks), strict, runner)
         if isinstance(settings, VerifiedOptions):

@@ -1,14 +1,18 @@
-"""Where the work of a call runs. The one ``map`` here is all that stages know of it."""
+"""Where the work of a call runs. ``map`` and ``keep`` are all that stages know of it."""
 
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import reduce
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from ._checks import check_integer
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -28,8 +32,21 @@ def thread_count(threads: int | None) -> int:
     return min(cores or 1, 4096 if quota == "max" else math.ceil(int(quota) / int(period)))
 
 
+class Parts(Generic[T]):
+    """Large objects that stay where they were made, and answer questions there."""
+
+    def __init__(self, makers: Iterable[Callable[[], T]]) -> None:
+        self._parts = [make() for make in makers]
+
+    def ask(self, question: Callable[[T], R], merge: Callable[[R, R], R]) -> R:
+        """The merged answers of all parts. Any number of threads may ask at once."""
+        return reduce(merge, map(question, self._parts))
+
+
 class Runner:
     """Runs tasks on threads of this process."""
+
+    places = 1  # processes that share the work
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
         self.threads = thread_count(threads)
@@ -44,6 +61,15 @@ class Runner:
             self.progress(stage, done, total)
             yield answer
 
+    def keep(self, makers: Sequence[Callable[[], T]]) -> Parts[T]:
+        """What ``makers`` make, spread over the places."""
+        return Parts(makers)
+
+    @property
+    def local(self) -> "Runner":
+        """For tasks that must run in this process."""
+        return self
+
     def _run(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         pool = ThreadPoolExecutor(self.threads, thread_name_prefix="cvpattern")
         running: deque[Future[R]] = deque()
@@ -57,3 +83,11 @@ class Runner:
         finally:
             # After Ctrl-C, tasks in flight finish on their own: the caller does not wait.
             pool.shutdown(wait=not running, cancel_futures=True)
+
+
+def runner_for(threads: int | None, progress: Progress | None, client: "Client | None") -> Runner:
+    if client is None:
+        return Runner(threads, progress)
+    from .cluster import ClusterRunner
+
+    return ClusterRunner(client, threads, progress)

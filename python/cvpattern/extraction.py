@@ -47,10 +47,13 @@ def extract(
 
 
 def features_of(source: Source, mask: Source | None, detail: str) -> Features:
-    image = read_working(source, mask, detail)
+    return features_in(read_working(source, mask, detail), source.name)
+
+
+def features_in(image: WorkingImage, name: str) -> Features:
     keypoints, descriptors = sift(image)
     keypoints = resized_keypoints(keypoints, image.size, image.full_size)
-    return Features(keypoints, descriptors, size=image.full_size, name=source.name)
+    return Features(keypoints, descriptors, size=image.full_size, name=name)
 
 
 def sift(image: WorkingImage) -> tuple[Doubles, Bytes]:

@@ -1,6 +1,7 @@
 """The descriptors of many images, ready to be searched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,12 @@ def train_partition(views: Sequence[View], threads: int) -> Partition:
     return neighbours.train(np.concatenate(sample), total, threads=threads)
 
 
+def assign(partition: Partition, views: Sequence[View], runner: Runner) -> Iterator[Ints]:
+    """The cells of each view's descriptors."""
+    descriptors = (view.descriptors for view in views)
+    return runner.map("Indexing", partition.assign, descriptors, len(views))
+
+
 class Index:
     """Finds the neighbours of features among some of the images.
 
@@ -38,17 +45,27 @@ class Index:
         images: Sequence[int],
         partition: Partition,
         cells: Sequence[Ints],
+        runner: Runner,
     ) -> None:
         """``cells`` holds ``partition.assign`` of the descriptors of each of ``images``."""
-        first: dict[bytes, int] = {}
-        for position, image in enumerate(images):
-            first.setdefault(views[image].digest, position)
-        listed = [images[position] for position in first.values()]
-        self._shard = Shard(
-            partition,
-            [views[image].descriptors for image in listed],
-            [cells[position] for position in first.values()],
-            listed,
+        first: dict[bytes, tuple[int, Ints]] = {}
+        for image, own in zip(images, cells, strict=True):
+            first.setdefault(views[image].digest, (image, own))
+        cells_of = dict(first.values())
+        listed = list(cells_of)
+        shares = [listed[start :: runner.places] for start in range(runner.places)]
+        self._shards = runner.keep(
+            [
+                partial(
+                    Shard,
+                    partition,
+                    [views[image].descriptors for image in share],
+                    [cells_of[image] for image in share],
+                    share,
+                )
+                for share in shares
+                if share
+            ]
         )
         self._keypoints = np.concatenate([views[image].keypoints for image in listed])
         self._starts = np.zeros(len(views), np.int64)
@@ -56,18 +73,22 @@ class Index:
 
     @classmethod
     def build(cls, views: Sequence[View], images: Sequence[int], runner: Runner) -> "Index":
-        partition = train_partition([views[image] for image in images], runner.threads)
-        descriptors = (views[image].descriptors for image in images)
-        cells = runner.map("Indexing", partition.assign, descriptors, len(images))
-        return cls(views, images, partition, list(cells))
+        chosen = [views[image] for image in images]
+        partition = train_partition(chosen, runner.threads)
+        return cls(views, images, partition, list(assign(partition, chosen, runner)), runner)
 
-    def search(self, block: Sequence[tuple[int, View]], variant: int) -> Neighbours:
-        return self._shard.search(
-            [view.descriptors for _, view in block],
-            [image for image, _ in block],
-            _NEIGHBOURS,
+    def search(
+        self, block: Sequence[tuple[int, View]], variant: int, threads: int = 1
+    ) -> Neighbours:
+        question = partial(
+            Shard.search,
+            queries=[view.descriptors for _, view in block],
+            images=[image for image, _ in block],
+            k=_NEIGHBOURS,
             permutation=_core.bin_order(variant) if variant else None,
+            threads=threads,
         )
+        return self._shards.ask(question, neighbours.merge)
 
     def keypoints(self, images: Ints, features: Ints) -> Floats:
         return self._keypoints.take(self._starts[images] + features, axis=0)

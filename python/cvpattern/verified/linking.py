@@ -1,7 +1,6 @@
 """Verifying proposals, and grouping the links."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,42 +9,45 @@ from ..execution import Runner
 from .records import Bond, Group, Member, Proposals, RawLink
 from .views import View
 
-_Pair = tuple[int, View, int, View, Proposals]
+Pair = tuple[int, int, Proposals]  # two images in order, and their proposals, strongest first
 _PAIRS_PER_TASK = 16
 
 
-def verify(
-    views: Sequence[View], proposed: Iterable[tuple[int, Proposals]], runner: Runner
-) -> list[RawLink]:
-    """The links that proposals lead to. Each pair of images is looked at once."""
-    by_pair: dict[tuple[int, int], list[Proposals]] = defaultdict(list)
-    for image, proposals in proposed:
-        for row, other in enumerate(proposals["image"].tolist()):
-            by_pair[min(image, other), max(image, other)].append(proposals[row : row + 1])
-    pairs = sorted(by_pair)
-    starts = range(0, len(pairs), _PAIRS_PER_TASK)
-    tasks = (
-        [
-            (a, views[a], b, views[b], _strongest_first(by_pair[a, b]))
-            for a, b in pairs[start : start + _PAIRS_PER_TASK]
-        ]
-        for start in starts
-    )
+def pairs_of(proposed: Iterable[tuple[int, Proposals]]) -> list[Pair]:
+    """Each pair of images once."""
+    proposed = list(proposed)
+    if not any(len(proposals) for _, proposals in proposed):
+        return []
+    rows = np.frombuffer(b"".join(each.tobytes() for _, each in proposed), _core.PROPOSAL)
+    own = np.repeat([image for image, _ in proposed], [len(each) for _, each in proposed])
+    ends = np.column_stack([np.minimum(own, rows["image"]), np.maximum(own, rows["image"])])
+    order = np.lexsort((-rows["support"], ends[:, 1], ends[:, 0]))
+    rows, ends = rows[order], ends[order]
+    starts = np.flatnonzero(np.diff(ends, axis=0, prepend=-1).any(axis=1)).tolist()
     return [
-        link for links in runner.map("Verifying", _verify, tasks, len(starts)) for link in links
+        (a, b, rows[start:stop])
+        for (a, b), start, stop in zip(
+            ends[starts].tolist(), starts, [*starts[1:], len(rows)], strict=True
+        )
     ]
 
 
-def _strongest_first(rows: list[Proposals]) -> Proposals:
-    rows = sorted(rows, key=lambda row: -row["support"][0])
-    return np.frombuffer(b"".join(row.tobytes() for row in rows), _core.PROPOSAL)
+def verify(views: Sequence[View], pairs: Sequence[Pair], runner: Runner) -> Iterator[list[RawLink]]:
+    """For each pair, the links that its proposals lead to."""
+    step = min(_PAIRS_PER_TASK, 1 + len(pairs) // (8 * runner.threads))
+    starts = range(0, len(pairs), step)
+    tasks = (
+        [(a, views[a], b, views[b], proposals) for a, b, proposals in pairs[start : start + step]]
+        for start in starts
+    )
+    for done in runner.map("Verifying", _verify, tasks, len(starts)):
+        yield from done
 
 
-def _verify(pairs: list[_Pair]) -> list[RawLink]:
+def _verify(pairs: list[tuple[int, View, int, View, Proposals]]) -> list[list[RawLink]]:
     return [
-        RawLink(*link)
-        for a, view_a, b, view_b, proposals in pairs
-        for link in _core.verify(a, view_a.for_core(), b, view_b.for_core(), proposals)
+        [RawLink(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals)]
+        for a, one, b, other, proposals in pairs
     ]
 
 

@@ -1,14 +1,15 @@
 """The stages of the default method, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
+from .._arrays import Doubles
 from ..execution import Runner
 from ..methods import Findings
 from ..options import VerifiedOptions
 from .findings import findings
 from .index import Index
-from .linking import group, verify
-from .outlines import outline_all, subjects_of
+from .linking import Pair, group, pairs_of, verify
+from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
 from .records import INVERTED, MIRRORED, Proposals, RawLink
 from .second_look import needed_spares
@@ -20,40 +21,56 @@ def search_for(options: VerifiedOptions) -> Search:
     return Search(tuple(v for v in range(4) if v & wanted == v), bool(options.within_image))
 
 
+class Stages:
+    """The costly steps. A collection overrides them, to recall what it has done before."""
+
+    def __init__(self, views: Sequence[View], search: Search, runner: Runner) -> None:
+        self.views, self.search, self.runner = views, search, runner
+
+    def index(self, targets: Sequence[int]) -> Index:
+        return Index.build(self.views, targets, self.runner)
+
+    def propose(
+        self, queries: Sequence[int], targets: Sequence[int]
+    ) -> Iterable[tuple[int, Proposals]]:
+        # The index's shards may lie on a cluster; their answers are pruned here.
+        return propose(self.views, queries, self.index(targets), self.search, self.runner.local)
+
+    def verify(self, pairs: Sequence[Pair]) -> Iterable[list[RawLink]]:
+        return verify(self.views, pairs, self.runner)
+
+    def outline(self, subjects: Sequence[Subject]) -> Iterable[Doubles]:
+        return outline_all(subjects, self.runner)
+
+
 def run(
-    views: Sequence[View], split: int | None, options: VerifiedOptions, runner: Runner
+    views: Sequence[View],
+    split: int | None,
+    options: VerifiedOptions,
+    runner: Runner,
+    make_stages: Callable[[Sequence[View], Search, Runner], Stages] = Stages,
 ) -> Findings:
     """With ``split``, the views before it are searched against those from it on, and no others."""
     numbers = sorted(range(len(views)), key=lambda number: views[number].digest)
     views = [views[number] for number in numbers]
+    stages = make_stages(views, search_for(options), runner)
     everything = range(len(views))
-    if split is None:
-        sets = [(everything, everything)]
-    else:
+    sets: list[tuple[Sequence[int], Sequence[int]]] = [(everything, everything)]
+    if split is not None:
         first = [image for image in everything if numbers[image] < split]
         second = [image for image in everything if numbers[image] >= split]
         sets = [(first, second), (second, first)]
-    proposed = [
-        found
-        for queries, targets in sets
-        for found in propose(
-            views, queries, Index.build(views, targets, runner), search_for(options), runner
-        )
-    ]
-    links = find_links(views, proposed, [], runner)
-    groups = group(views, links, runner.threads)
+    proposed = [found for queries, targets in sets for found in stages.propose(queries, targets)]
+    groups = group(views, _find_links(stages, proposed), runner.threads)
     subjects = [subject for each in groups for subject in subjects_of(views, each)]
-    return findings(views, numbers, groups, outline_all(subjects, runner))
+    return findings(views, numbers, groups, stages.outline(subjects))
 
 
-def find_links(
-    views: Sequence[View],
-    proposed: Sequence[tuple[int, Proposals]],
-    known: Sequence[RawLink],
-    runner: Runner,
-) -> list[RawLink]:
-    """The links that ``proposed`` adds to the ``known`` ones."""
-    links = verify(views, ((image, p[p["spare"] == 0]) for image, p in proposed), runner)
-    groups = group(views, [*known, *links], runner.threads)
+def _find_links(stages: Stages, proposed: Sequence[tuple[int, Proposals]]) -> list[RawLink]:
+    def links_of(chosen: Iterable[tuple[int, Proposals]]) -> list[RawLink]:
+        return [link for links in stages.verify(pairs_of(chosen)) for link in links]
+
+    links = links_of((image, p[p["spare"] == 0]) for image, p in proposed)
+    groups = group(stages.views, links, stages.runner.threads)
     spares = [(image, p[p["spare"] != 0]) for image, p in proposed]
-    return links + verify(views, needed_spares(views, groups, spares), runner)
+    return links + links_of(needed_spares(stages.views, groups, spares))

@@ -5,6 +5,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import cv2
@@ -16,7 +17,7 @@ from ..extraction import sift
 from ..features import Features
 from ..neighbours import nearest
 from ..reading import Size, Source
-from ..working import read_working, resized_keypoints, working_size
+from ..working import WorkingImage, read_working, resized_keypoints, working_size
 
 MIN_FEATURES = 8  # with fewer, an image cannot match anything
 _CACHE_BYTES = 400 * 2**20
@@ -43,7 +44,10 @@ class View:
 
 
 class PixelCache:
-    """The working images used last, up to a fixed number of bytes. A pickled copy starts empty."""
+    """The working images used last, up to a fixed number of bytes.
+
+    Sent to another process, it becomes the one cache that all tasks there share.
+    """
 
     def __init__(self, capacity: int = _CACHE_BYTES) -> None:
         self._capacity, self._used = capacity, 0
@@ -51,7 +55,7 @@ class PixelCache:
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PixelCache, (self._capacity,)
+        return _cache_of_process, ()
 
     def get(self, digest: bytes, load: Callable[[], Bytes]) -> Bytes:
         with self._lock:
@@ -65,6 +69,11 @@ class PixelCache:
             while self._used > self._capacity:
                 self._used -= self._images.popitem(last=False)[1].nbytes
         return pixels
+
+
+@cache
+def _cache_of_process() -> PixelCache:
+    return PixelCache()
 
 
 @dataclass(frozen=True)
@@ -95,12 +104,22 @@ def view_of(image: Source | Features, mask: Source | None, detail: str, cache: P
         return _view(keypoints, image.descriptors, size, image.size, image.digest, None)
     working = read_working(image, mask, detail)
     pixels = working.for_core()
-    content = hashlib.sha256(repr(working.full_size).encode())
-    content.update(pixels.data)
-    digest = content.digest()
+    digest = digest_of(pixels, working.full_size)
     cache.get(digest, lambda: pixels)
     reread = _Reread(cache, digest, image, mask, detail, working.size)
-    return _view(*sift(working), working.size, working.full_size, digest, reread)
+    return view_of_working(working, digest, reread)
+
+
+def view_of_working(
+    working: WorkingImage, digest: bytes, pixels: Callable[[], Bytes] | None
+) -> View:
+    return _view(*sift(working), working.size, working.full_size, digest, pixels)
+
+
+def digest_of(pixels: Bytes, full_size: Size) -> bytes:
+    content = hashlib.sha256(repr(full_size).encode())
+    content.update(pixels.data)
+    return content.digest()
 
 
 def _view(
