@@ -67,7 +67,7 @@ def test_flags_reach_discover(calls):
         {
             "images": ["photos", "b.jpg"], "against": ["x", "y"], "masks": Path("m.png"),
             "method": "verified", "detail": "fine", "threads": 3, "strict": True, "progress": None,
-            "mirror": False, "within_image": True,
+            "client": None, "rebuild": False, "mirror": False, "within_image": True,
         }
     ]  # fmt: skip
 

@@ -6,19 +6,19 @@ lost worker held. Inputs travel as pickled bytes, which Dask neither searches no
 
 import pickle
 import threading
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial, reduce
 from itertools import cycle
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import cv2
 
 from . import __version__
 from ._settings import library_settings
+from ._warnings import warn
 from .execution import Parts, Progress, Runner
 
 try:
@@ -41,6 +41,8 @@ _CONFIG_LOCK = threading.Lock()  # Dask has one configuration for all threads
 @contextmanager
 def connected(address: str) -> Iterator[Client]:
     """A client of the scheduler at ``address``."""
+    if not address.strip():  # Dask would start a cluster of its own
+        raise ValueError("the scheduler's address is empty")
     with Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:  # type: ignore[no-untyped-call]
         yield client
 
@@ -52,9 +54,9 @@ class ClusterRunner(Runner):
         if not isinstance(client, Client):
             raise TypeError(f"client must be a distributed.Client, not {client!r}")
         super().__init__(threads, progress)
-        self._client: Any = client
+        self._client = cast(Any, client)  # most of Dask has no types
         if not self._client.nthreads():
-            warnings.warn("the cluster has no workers yet; waiting for one", stacklevel=4)
+            warn("the cluster has no workers yet; waiting for one")
             self._client.wait_for_workers(1)
         self.places = max(1, len(self._client.nthreads()))
 

@@ -1,41 +1,43 @@
 """The main entry point."""
 
-import warnings
-from collections.abc import Callable, Sequence
+import os
 from dataclasses import asdict, replace
-from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING
 
 from ._checks import check_choice, check_flag
 from ._settings import library_settings
-from .execution import Progress, Runner, runner_for
-from .extraction import features_of
-from .features import Features
+from .collection import Collection
+from .collection.database import is_collection
+from .collection.snapshot import retrying
+from .execution import Progress, runner_for
+from .intake import Entry, Intake
 from .masks import MaskInputs, Masks
-from .options import DETAILS, VerifiedOptions, method_options
-from .reading import Inputs, SkippedImageWarning, Source, UnreadableImageError, gather
-from .result import ImageInfo, Result, Skipped
+from .methods import Findings
+from .options import DETAILS, MethodOptions, method_options
+from .options.verified import VerifiedOptions
+from .reading import Inputs, gather
+from .result import Result
 from .verified import pipeline
-from .verified.views import MIN_FEATURES, PixelCache, View, view_of
 
 if TYPE_CHECKING:
     from distributed import Client
 
-T = TypeVar("T", View, Features)
+_Set = list[Entry] | Collection
 
 
 def discover(
-    images: Inputs,
+    images: Inputs | Collection,
     *,
     method: str = "verified",
-    against: Inputs | None = None,
-    detail: str = "default",
+    against: Inputs | Collection | None = None,
+    detail: str | None = None,
     masks: MaskInputs = None,
     strict: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
     client: "Client | None" = None,
+    rebuild: bool = False,
     **options: object,
 ) -> Result:
     """Find what repeats in images, outline every occurrence and group the occurrences.
@@ -44,12 +46,13 @@ def discover(
     ----------
     images
         A folder, a path, an array (grey, RGB or RGBA), a PIL image or :class:`Features`; a list of
-        those; or a mapping from names to them.
+        those; or a mapping from names to them. Or else a :class:`Collection`, or its path.
     method : {"verified", "yuan", "bouza", "wang-ma"}
     against : optional
-        A second set of images. Only what occurs in both sets is reported.
-    detail : {"fast", "default", "fine"}
-        How far large images are reduced. Finer finds smaller things, and takes longer.
+        A second set of images, or a collection. Only what occurs in both sets is reported.
+    detail : {"fast", "default", "fine"}, optional
+        How far large images are reduced. Finer finds smaller things, and takes longer. A
+        collection has its own, which then applies to the other set too.
     masks : optional
         White where images are to be searched: one image for all, a mapping from images' names or
         paths to masks, or a folder of masks named like the images.
@@ -61,6 +64,8 @@ def discover(
         Called with a stage's name, the tasks done and the tasks in all.
     client : distributed.Client, optional
         Spread the work over this Dask cluster. It never changes the result.
+    rebuild : bool
+        For a collection: see :meth:`Collection.discover`.
     **options
         Of the method: see :mod:`cvpattern.options`. The default one has ``mirror=True``,
         ``negatives=False`` and ``within_image``, which is on for a single image only.
@@ -79,135 +84,68 @@ def discover(
         With ``strict``.
     """
     settings = method_options(method, options)
-    check_choice("detail", detail, DETAILS)
+    if detail is not None:
+        check_choice("detail", detail, DETAILS)
     check_flag("strict", strict)
+    check_flag("rebuild", rebuild)
     if against is not None and (method != "verified" or options.get("within_image")):
         raise ValueError('against works with method="verified" only, and without within_image')
     runner = runner_for(threads, progress, client)
     with library_settings():
-        reader = _Reader(images, against, Masks(masks), strict, runner)
-        if isinstance(settings, VerifiedOptions):
-            views = reader.read(partial(view_of, detail=detail, cache=PixelCache()))
-            if settings.within_image is None:
-                settings = replace(settings, within_image=len(views) == 1)
-            split = None if against is None else [i.set for i in reader.images].index("b")
-            found = pipeline.run(views, split, settings, runner)
-        else:
-            features = reader.read(partial(_features, detail=detail))
-            module = import_module(f".methods.{method.replace('-', '_')}", __package__)
-            found = module.run(features, settings, runner.threads)
+        sets = [_opened(images)] + ([] if against is None else [_opened(against)])
+        collections = [each for each in sets if isinstance(each, Collection)]
+        if rebuild and not collections:
+            raise ValueError("rebuild is for collections: images are always searched afresh")
+        if masks is not None and len(collections) == len(sets):
+            raise ValueError("a collection's masks are set when its images are added")
+        for collection in collections:
+            detail = collection._checked_detail(detail)
+        given = Masks(masks)
+
+        def run() -> Result:
+            entries = [s._snapshot().entries() if isinstance(s, Collection) else s for s in sets]
+            intake = Intake(entries, detail or "default", given, strict, runner)
+            if not isinstance(settings, VerifiedOptions):
+                module = import_module(f".methods.{method.replace('-', '_')}", __package__)
+                found = module.run(intake.features(), settings, runner.threads)
+                return _result(intake, method, settings, found)
+            views, used = intake.views(), settings
+            if used.within_image is None:
+                used = replace(used, within_image=len(views) == 1)
+            if collections and against is None:
+                with collections[0]._stages(rebuild) as stages:
+                    found = pipeline.run(views, None, used, runner, stages)
+            else:
+                found = pipeline.run(views, intake.split, used, runner)
+            return _result(intake, method, used, found)
+
+        return retrying(run)
+
+
+def _opened(inputs: Inputs | Collection) -> _Set:
+    """The collection that the inputs are, or else their images."""
+    items = inputs if isinstance(inputs, list | tuple) else [inputs]
+    for item in items:
+        if isinstance(item, Collection) or (
+            isinstance(item, str | os.PathLike) and is_collection(item)
+        ):
+            if len(items) > 1:
+                raise ValueError(
+                    f"{item} is a collection, so it must be the only input: add the others to it, "
+                    "or set them against it"
+                )
+            return item if isinstance(item, Collection) else Collection(item, create=False)
+    assert not isinstance(inputs, Collection)
+    return list(gather(inputs))
+
+
+def _result(intake: Intake, method: str, settings: MethodOptions, found: Findings) -> Result:
     return Result(
-        images=tuple(reader.images),
+        images=tuple(intake.images),
         patterns=found.patterns,
         links=found.links,
-        skipped=tuple(reader.skipped),
+        skipped=tuple(intake.skipped),
         method=method,
-        options={**asdict(settings), "detail": detail},
+        options={**asdict(settings), "detail": intake.detail},
         details=found.details,
-    )
-
-
-def _features(image: Source | Features, mask: Source | None, detail: str) -> Features:
-    return image if isinstance(image, Features) else features_of(image, mask, detail)
-
-
-class _Reader:
-    """Reads the inputs, and keeps account of which images were usable."""
-
-    def __init__(
-        self, images: Inputs, against: Inputs | None, masks: Masks, strict: bool, runner: Runner
-    ) -> None:
-        self._sets: dict[Literal["a", "b"] | None, list[_Entry]] = (
-            {None: gather(images)} if against is None else _two_sets(images, against)
-        )
-        self._masks, self._strict, self._runner = masks, strict, runner
-        self.images: list[ImageInfo] = []
-        self.skipped: list[Skipped] = []
-        entries = [entry for entries in self._sets.values() for entry in entries]
-        for entry in entries:
-            if strict and isinstance(entry, UnreadableImageError):
-                raise entry
-        masks.check([entry for entry in entries if not isinstance(entry, UnreadableImageError)])
-
-    def read(self, describe: Callable[[Source | Features, Source | None], T]) -> list[T]:
-        described: list[T] = []
-        for name, entries in self._sets.items():
-            tasks = ((e, self._masks.of(e) if isinstance(e, Source) else None) for e in entries)
-            answers = self._runner.map("Reading", partial(_attempt, describe), tasks, len(entries))
-            usable, lost = len(described), len(self.skipped)
-            for answer, entry in zip(answers, entries, strict=True):
-                if isinstance(answer, UnreadableImageError):
-                    self._skip(answer)
-                else:
-                    assert not isinstance(entry, UnreadableImageError)
-                    self.images.append(_info(entry, answer, len(described), name))
-                    described.append(answer)
-            if len(described) == usable:
-                raise ValueError(_nothing_usable(self.skipped[lost:], name == "b"))
-        for skipped in self.skipped:
-            message = str(UnreadableImageError(skipped.path, skipped.reason))
-            warnings.warn(message, SkippedImageWarning, stacklevel=3)
-        return described
-
-    def _skip(self, error: UnreadableImageError) -> None:
-        if self._strict:
-            raise error
-        self.skipped.append(Skipped(path=error.path, reason=error.reason))
-
-
-_Entry = Source | Features | UnreadableImageError
-
-
-def _two_sets(images: Inputs, against: Inputs) -> dict[Literal["a", "b"] | None, list[_Entry]]:
-    """A file that both name, as in a folder set against its parent, is not its own copy."""
-
-    def identity(entry: _Entry) -> object:
-        return (
-            (entry.path.resolve(), entry.page)
-            if isinstance(entry, Source) and entry.path
-            else entry
-        )
-
-    first = gather(images)
-    taken = {identity(entry) for entry in first}
-    return {
-        "a": first,
-        "b": [e for e in gather(against) if identity(e) not in taken or isinstance(e, Features)],
-    }
-
-
-def _attempt(
-    describe: Callable[[Source | Features, Source | None], T], task: tuple[_Entry, Source | None]
-) -> T | UnreadableImageError:
-    entry, mask = task
-    try:
-        return entry if isinstance(entry, UnreadableImageError) else describe(entry, mask)
-    except UnreadableImageError as error:
-        return UnreadableImageError(
-            error.path, error.reason
-        )  # without the frames, and their pixels
-
-
-def _info(
-    entry: Source | Features, seen: View | Features, number: int, name: Literal["a", "b"] | None
-) -> ImageInfo:
-    size = seen.full_size if isinstance(seen, View) else seen.size
-    source = replace(entry, size=size) if isinstance(entry, Source) else None
-    return ImageInfo(
-        path=entry.name or f"features {number}",
-        width=size[0],
-        height=size[1],
-        features=len(seen),
-        page=source.page if source else None,
-        matchable=len(seen) >= MIN_FEATURES,
-        set=name,
-        source=source,
-    )
-
-
-def _nothing_usable(skipped: Sequence[Skipped], against: bool) -> str:
-    causes = [str(UnreadableImageError(each.path, each.reason)) for each in skipped[:5]]
-    more = [f"and {len(skipped) - 5} more"] * (len(skipped) > 5)
-    return "; ".join(
-        [f"no usable image in {'against' if against else 'the inputs'}", *causes, *more]
     )

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ._files import printable
+from .labels import flags
 from .result import ImageInfo, Pattern, Result
 
 _PATTERNS_SHOWN = 20
@@ -13,7 +14,7 @@ _FILES_SHOWN = 10
 
 def summarise(result: Result) -> str:
     """What was found, and what could not be seen or was not looked for."""
-    blocks = (_findings, _comparison, _blind_spots)
+    blocks = (_occurrences if "query" in result.options else _findings, _comparison, _blind_spots)
     return "\n\n".join(filter(None, ("\n".join(block(result)) for block in blocks)))
 
 
@@ -72,6 +73,27 @@ def _pattern(number: int, pattern: Pattern, images: Sequence[ImageInfo]) -> Iter
         for index, copies in sorted(per_image.items())
     ]
     yield from _shortened(names, _IMAGES_PER_PATTERN, 4)
+
+
+def _occurrences(result: Result) -> Iterator[str]:
+    """Of a search by example, whose query is the first image and each pattern's first instance."""
+    query = _name(result.images[0])
+    if not result.patterns:
+        yield f"No occurrence of {query} found."
+        return
+    (_, *found), *details = (pattern.instances for pattern in result.patterns)
+    scores = {link.instances[1]: link.score for link in result.links if link.pattern == 0}
+    images = _count(len({instance.image for instance in found}), "image")
+    yield f"Found {_count(len(found), 'occurrence')} of {query} in {images}."
+    yield ""
+    lines = [
+        f"{rank:>2}. {_name(result.images[each.image])} at {','.join(map(str, each.bbox))}: "
+        + ", ".join([f"score {scores.get(rank, 0):,.1f}", *flags(each)])
+        for rank, each in enumerate(found, start=1)
+    ]
+    yield from _shortened(lines, _PATTERNS_SHOWN, 0)
+    if places := sum(len(instances) - 1 for instances in details):
+        yield f"Small parts of it show in {_count(places, 'more place')}."
 
 
 def _comparison(result: Result) -> Iterator[str]:

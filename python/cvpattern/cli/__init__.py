@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import discover, report
+from . import collection, discover, report
 from .process import own_process
 
 app = typer.Typer(
@@ -16,12 +16,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("discover", epilog=discover.EXAMPLES)(discover.command)
+app.command("index", epilog=collection.INDEX_EXAMPLES)(collection.index)
+app.command("search", epilog=collection.SEARCH_EXAMPLES)(collection.search)
 app.command("report", epilog=report.EXAMPLES)(report.command)
 
 EXAMPLES = """\b
 Examples:
   cvpattern discover photos/ --report report/
   cvpattern discover photos/ --json result.json
+  cvpattern index archive.cvp photos/
+  cvpattern search archive.cvp detail.jpg
   cvpattern report result.json report/
 """
 

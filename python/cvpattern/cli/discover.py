@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..options import DETAILS, METHODS, method_options
-from . import outputs
+from ..options import METHODS, method_options
+from . import options, outputs
 from .console import checking, progress_bar, working
 from .method_flags import with_method_flags
 from .process import keep_freed_memory
@@ -16,6 +16,7 @@ Examples:
   cvpattern discover photos/ --report report/
   cvpattern discover shelf.jpg --json result.json
   cvpattern discover test/ --against train/ --csv leaks.csv
+  cvpattern discover archive.cvp --json result.json
   cvpattern discover a.jpg b.jpg --method bouza --json -
 """
 
@@ -24,7 +25,7 @@ Examples:
 def command(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT", help="Images, PDFs, or folders to search in full."),
+        typer.Argument(metavar="INPUT", help="Images, PDFs, or folders; or one collection."),
     ],
     json: outputs.Json = None,
     report: outputs.Report = None,
@@ -38,26 +39,17 @@ def command(
             metavar="INPUT", help="Report only what occurs both in the inputs and here. Repeatable."
         ),
     ] = None,
-    masks: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="PATH",
-            help="Search only where a mask is white: one image for all inputs, or a folder of "
-            "masks named like the images.",
-        ),
-    ] = None,
+    masks: options.Masks = None,
     method: Annotated[str, typer.Option(metavar="|".join(METHODS), help="How to search.")] = (
         "verified"
     ),
-    detail: Annotated[
-        str, typer.Option(metavar="|".join(DETAILS), help="Finer finds smaller things, slower.")
-    ] = "default",
-    threads: Annotated[
-        int | None, typer.Option(metavar="N", help="Threads to use. Default: one per core.")
-    ] = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Stop at an unreadable file instead of skipping it.")
+    detail: options.Detail = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="In a collection, reuse nothing but the features.")
     ] = False,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    strict: options.Strict = False,
     quiet: outputs.Quiet = False,
     **flags: Any,
 ) -> None:
@@ -66,18 +58,18 @@ def command(
     An option marked [name] belongs to that --method.
     """
     keep_freed_memory()
-    options = {name: value for name, value in flags.items() if value is not None}
+    given = {name: value for name, value in flags.items() if value is not None}
     wanted = outputs.Outputs(
         json=json, report=report, coco=coco, csv=csv, links_csv=links_csv, graphml=graphml,
         quiet=quiet,
     )  # fmt: skip
     with checking():
-        method_options(method, options)
+        method_options(method, given)
         wanted.check([Path(name) for name in (*inputs, *(against or ()), masks) if name])
     with working(quiet):
         from ..discovery import discover
 
-        with progress_bar(quiet) as progress:
+        with options.client_of(scheduler) as client, progress_bar(quiet) as progress:
             result = discover(
                 inputs,
                 method=method,
@@ -87,6 +79,8 @@ def command(
                 strict=strict,
                 threads=threads,
                 progress=progress,
-                **options,
+                client=client,
+                rebuild=rebuild,
+                **given,
             )
         wanted.write(result)

@@ -20,7 +20,17 @@ METHODS: dict[str, type[MethodOptions]] = {
     "wang-ma": WangMaOptions,
 }
 DETAILS = ("fast", "default", "fine")
-_COMMON = ("against", "detail", "masks", "method", "progress", "strict", "threads")
+_COMMON = (
+    "against",
+    "client",
+    "detail",
+    "masks",
+    "method",
+    "progress",
+    "rebuild",
+    "strict",
+    "threads",
+)
 
 
 def method_options(method: str, given: dict[str, object]) -> MethodOptions:

@@ -1,0 +1,170 @@
+"""``cvpattern index`` and ``cvpattern search``."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from .._files import printable
+from ..labels import count
+from . import options, outputs
+from .console import checking, progress_bar, working
+from .process import keep_freed_memory
+
+if TYPE_CHECKING:
+    from ..collection import Changes, Collection
+
+INDEX_EXAMPLES = """\b
+Examples:
+  cvpattern index archive.cvp scans/
+  cvpattern index archive.cvp --remove scans/box3/
+  cvpattern discover archive.cvp --report report/
+"""
+SEARCH_EXAMPLES = """\b
+Examples:
+  cvpattern search archive.cvp emblem.jpg --report report/
+  cvpattern search archive.cvp page.jpg --box 410,220,300,280 --json hits.json
+"""
+
+_NAMES_SHOWN = 10
+
+_File = Annotated[str, typer.Argument(metavar="COLLECTION", help="The collection's file.")]
+
+
+def index(
+    file: _File,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="INPUT", help="Images, PDFs or folders to add or to check again."),
+    ] = None,
+    remove: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Forget this file or folder. Repeatable."),
+    ] = None,
+    prune: Annotated[
+        bool, typer.Option("--prune", help="Forget the images whose files are gone.")
+    ] = False,
+    masks: options.Masks = None,
+    no_masks: Annotated[
+        bool, typer.Option("--no-masks", help="The inputs have no masks, though other images do.")
+    ] = False,
+    detail: options.Detail = None,
+    threads: options.Threads = None,
+    scheduler: options.Scheduler = None,
+    strict: options.Strict = False,
+    quiet: outputs.Quiet = False,
+) -> None:
+    """Create a collection, or bring it up to date.
+
+    Only new and changed files are read. With no inputs, say what the collection holds.
+    """
+    keep_freed_memory()
+    with checking():
+        if masks and no_masks:
+            raise ValueError("--masks and --no-masks contradict each other")
+        if not os.path.exists(file) and _looks_like_input(file):  # noqa: PTH110
+            raise ValueError(f"the collection comes first, as in archive.cvp, not {file}")
+        for name in inputs or ():
+            os.lstat(name)
+    with working(quiet):
+        from ..collection import Collection
+
+        lines: list[str] = []
+        with Collection(file, detail=detail, create=bool(inputs)) as collection:
+            if inputs:
+                with options.client_of(scheduler) as client, progress_bar(quiet) as progress:
+                    changes = collection.add(
+                        inputs,
+                        masks={} if no_masks else masks,
+                        strict=strict,
+                        threads=threads,
+                        progress=progress,
+                        client=client,
+                    )
+                lines += _changes(changes)
+            if remove or prune:
+                gone = collection.remove(remove or []) + (collection.prune() if prune else [])
+                lines += _listed(f"Removed {count(len(gone), 'image')}.", gone)
+            if not quiet:
+                print("\n".join(map(printable, [*lines, *_state(file, collection)])), flush=True)
+
+
+def _looks_like_input(file: str) -> bool:
+    from ..reading.kinds import is_named_as_picture
+
+    return is_named_as_picture(Path(file)) or file.endswith(os.sep)
+
+
+def _listed(heading: str, names: list[str]) -> Iterator[str]:
+    yield heading
+    yield from (f"    {name}" for name in names[:_NAMES_SHOWN])
+    if len(names) > _NAMES_SHOWN:
+        yield f"    ... and {len(names) - _NAMES_SHOWN:,} more"
+
+
+def _changes(changes: "Changes") -> Iterator[str]:
+    yield f"Images: {changes}."
+    if changes.changed:
+        yield from _listed("Changed:", list(changes.changed))
+    if changes.moved:
+        yield from _listed("Moved:", [f"{old} -> {new}" for old, new in changes.moved])
+
+
+def _state(file: str, collection: "Collection") -> Iterator[str]:
+    if missing := collection.missing:
+        yield from _listed("Missing, but still searched (--prune forgets them):", missing)
+    yield f"{file} holds {count(len(collection), 'image')}, at {collection.detail} detail."
+
+
+def search(
+    file: _File,
+    image: Annotated[str, typer.Argument(metavar="IMAGE", help="What to look for.")],
+    box: Annotated[
+        str | None,
+        typer.Option(metavar="X,Y,W,H", help="Look only for this part of the image, in pixels."),
+    ] = None,
+    json: outputs.Json = None,
+    report: outputs.Report = None,
+    coco: outputs.Coco = None,
+    csv: outputs.Csv = None,
+    links_csv: outputs.LinksCsv = None,
+    graphml: outputs.Graphml = None,
+    mirror: Annotated[bool, typer.Option(help="Find mirrored copies.")] = True,
+    negatives: Annotated[bool, typer.Option(help="Find copies with inverted intensity.")] = False,
+    threads: options.Threads = None,
+    quiet: outputs.Quiet = False,
+) -> None:
+    """Find every occurrence of an image in a collection."""
+    keep_freed_memory()
+    wanted = outputs.Outputs(
+        json=json, report=report, coco=coco, csv=csv, links_csv=links_csv, graphml=graphml,
+        quiet=quiet,
+    )  # fmt: skip
+    with checking():
+        from ..collection import Collection
+        from ..masks import single_image
+
+        numbers = None if box is None else _numbers(box)
+        query = single_image("the query", image)
+        wanted.check([Path(file), Path(image)])
+    with working(quiet):
+        with Collection(file, create=False) as collection, progress_bar(quiet) as progress:
+            result = collection.search(
+                query,
+                box=numbers,
+                mirror=mirror,
+                negatives=negatives,
+                threads=threads,
+                progress=progress,
+            )
+        wanted.write(result)
+
+
+def _numbers(box: str) -> list[float]:
+    try:
+        x, y, width, height = map(float, box.split(","))
+    except ValueError:
+        raise ValueError(f"--box must be four numbers, X,Y,W,H, not {box!r}") from None
+    return [x, y, width, height]

@@ -1,0 +1,244 @@
+"""The SQLite file of a collection: its format, its transactions and its errors.
+
+It keeps SQLite's rollback journal rather than a write-ahead log, so that a collection at rest is
+one file, and can be read from a read-only or shared disk.
+"""
+
+import json
+import math
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._files import PathLike
+from ..execution import Runner
+
+VERSION = 1
+_APPLICATION_ID = b"CVPT"
+_SQLITE = b"SQLite format 3\0"
+_POLL_SECONDS = 0.2  # SQLite's own waiting is deaf to Ctrl-C
+
+# docs/collections.md describes the tables.
+_SCHEMA = (
+    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
+    f"PRAGMA user_version = {VERSION}",
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE features (digest BLOB PRIMARY KEY, arrays BLOB NOT NULL)",
+    """CREATE TABLE pixels (
+        digest BLOB PRIMARY KEY REFERENCES features ON DELETE CASCADE, arrays BLOB NOT NULL)""",
+    """CREATE TABLE images (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER, name BLOB NOT NULL, page INTEGER,
+        absolute BLOB, relative BLOB, stamp TEXT, origin BLOB, mask BLOB,
+        digest BLOB REFERENCES features, reason TEXT)""",
+    "CREATE INDEX images_by_digest ON images (digest)",
+    "CREATE INDEX images_by_name ON images (name)",
+    "CREATE INDEX images_by_path ON images (absolute)",
+    """CREATE TABLE work (
+        shelf TEXT NOT NULL, key BLOB NOT NULL, arrays BLOB NOT NULL, PRIMARY KEY (shelf, key))""",
+)
+
+Arrays = Sequence[NDArray[Any]]
+
+
+class BadCollectionError(ValueError):
+    """A file is no collection, is damaged, or comes from a newer version."""
+
+
+class ChangedError(OSError):
+    """Another process removed an image that this one was about to use."""
+
+
+def is_collection(path: PathLike) -> bool:
+    """Whether a file is meant as a collection, by its name or its first bytes."""
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises without permission)
+        return False
+    if Path(path).suffix.lower() == ".cvp":
+        return True
+    return os.access(path, os.R_OK) and _header(Path(path))[68:72] == _APPLICATION_ID
+
+
+def _header(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(100)
+
+
+class Database:
+    """Each transaction has a connection of its own, so any thread may start one."""
+
+    def __init__(self, path: PathLike, create: bool, timeout: float) -> None:
+        self.name, self.path = os.fsdecode(path), Path(os.path.realpath(path))
+        self._timeout, self._sound = timeout, False
+        if create and not self.path.exists():
+            self.path.touch()
+        if self.path.exists() and not self.path.is_file():
+            raise BadCollectionError(f"{self.name} is not a cvpattern collection: it is not a file")
+        if header := _header(self.path):  # judged before SQLite may touch the file
+            self._check_format(header)
+        with self.reading() as db:  # also undoes a write that was cut short
+            empty = db.execute("PRAGMA page_count").fetchone() == (0,)
+        if empty and not create:
+            raise BadCollectionError(f"{self.name} is not a cvpattern collection: it is empty")
+        if empty:
+            self._create()
+
+    def _check_format(self, header: bytes) -> None:
+        if not header.startswith(_SQLITE) or header[68:72] != _APPLICATION_ID:
+            raise BadCollectionError(f"{self.name} is not a cvpattern collection, or is damaged")
+        if (version := int.from_bytes(header[60:64])) > VERSION:
+            raise BadCollectionError(
+                f"{self.name} was written by a newer cvpattern: it has format version {version} "
+                f"and this one reads version {VERSION}; upgrade cvpattern"
+            )
+
+    def _create(self) -> None:
+        with self._transaction("PRAGMA page_size = 16384", "BEGIN EXCLUSIVE") as db:
+            if db.execute("PRAGMA user_version").fetchone() == (0,):  # or another was quicker
+                for statement in _SCHEMA:
+                    db.execute(statement)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._transaction("BEGIN", "PRAGMA schema_version") as db:
+            yield db
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        self.check()
+        with self._transaction("PRAGMA foreign_keys = ON", "BEGIN EXCLUSIVE") as db:
+            yield db
+
+    def check(self) -> None:
+        """Read the whole file once, so that a damaged one is never written to."""
+
+        def first_fault(_: None) -> str:
+            with self.reading() as db:
+                return str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
+
+        if not self._sound:
+            [fault] = Runner(1).map("Checking", first_fault, [None], 1)  # a thread, for Ctrl-C
+            if fault != "ok":
+                raise self.damaged(fault.splitlines()[-1])
+            self._sound = True
+
+    @contextmanager
+    def _transaction(self, *opening: str) -> Iterator[sqlite3.Connection]:
+        uri = f"{self.path.as_uri()}?mode=rw"
+        try:
+            with closing(sqlite3.connect(uri, _POLL_SECONDS, isolation_level=None, uri=True)) as db:
+                for statement in opening:
+                    self._patiently(db, statement)
+                yield db
+                db.commit()
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def _patiently(self, db: sqlite3.Connection, statement: str) -> None:
+        deadline = time.monotonic() + self._timeout
+        while True:
+            try:
+                db.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+
+    def _explained(self, error: sqlite3.DatabaseError) -> Exception:
+        match _code(error):
+            case sqlite3.SQLITE_BUSY:
+                return TimeoutError(
+                    f"{self.name} is still locked by another process after {self._timeout:g} s"
+                )
+            case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+                return OSError(
+                    f"cannot use {self.name}: the disk is full or failing ({error}); "
+                    "what was stored before is intact"
+                )
+            case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+                return PermissionError(
+                    f"cannot write {self.name}: it or its folder is read-only or gone ({error})"
+                )
+            case sqlite3.SQLITE_CONSTRAINT:
+                return ChangedError(f"another process changed {self.name} meanwhile; try again")
+        return self.damaged(error)
+
+    def damaged(self, cause: object) -> BadCollectionError:
+        return BadCollectionError(
+            f"{self.name} is damaged ({cause}); restore a backup, or index into a new file"
+        )
+
+    def unpack(self, packed: bytes) -> list[NDArray[Any]]:
+        """The arrays that :func:`pack` was given, as read-only views of ``packed``."""
+        try:
+            return unpack(packed)
+        except (ValueError, TypeError) as error:
+            raise self.damaged(error) from None
+
+
+def _code(error: sqlite3.Error) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def pack(arrays: Arrays) -> bytes:
+    """A CRC-32, a line of JSON with the dtypes and shapes, and the data, each aligned to 8 bytes.
+
+    SQLite checks the structure of its pages but not their content. NumPy's .npz has checksums too,
+    but takes twenty times as long to open, and a collection holds several records for each image.
+    """
+    layout = json.dumps([[array.dtype.str, array.shape] for array in arrays]).encode()
+    parts = [layout + b" " * (-(len(layout) + 5) % 8) + b"\n"]
+    parts += [array.tobytes() + bytes(-array.nbytes % 8) for array in arrays]
+    body = b"".join(parts)
+    return zlib.crc32(body).to_bytes(4) + body
+
+
+def unpack(packed: bytes) -> list[NDArray[Any]]:
+    if zlib.crc32(memoryview(packed)[4:]).to_bytes(4) != packed[:4]:
+        raise ValueError("a checksum is wrong")
+    start, arrays = packed.index(b"\n", 4) + 1, []
+    for dtype, shape in json.loads(packed[4:start]):
+        arrays.append(np.frombuffer(packed, dtype, math.prod(shape), start).reshape(shape))
+        start += arrays[-1].nbytes + -arrays[-1].nbytes % 8
+    return arrays
+
+
+def settings_in(db: sqlite3.Connection) -> dict[str, str]:
+    return dict(db.execute("SELECT name, value FROM settings"))
+
+
+class Writer:
+    """Commits each change at once, unless commits would then keep readers out most of the time."""
+
+    def __init__(self, database: Database, pause: float = 0) -> None:
+        """``pause`` is the least time between commits, in seconds."""
+        self._database, self._pause = database, pause
+        self._waiting: list[Callable[[sqlite3.Connection], object]] = []
+        self._due = time.monotonic() + pause
+
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.flush()
+
+    def write(self, change: Callable[[sqlite3.Connection], object]) -> None:
+        self._waiting.append(change)
+        if time.monotonic() >= self._due:
+            self.flush()
+
+    def flush(self) -> None:
+        changes, self._waiting = self._waiting, []
+        if changes:
+            with self._database.writing() as db:
+                start = time.monotonic()
+                for change in changes:
+                    change(db)
+            end = time.monotonic()
+            self._due = end + max(self._pause, min(2 * (end - start), 0.5))

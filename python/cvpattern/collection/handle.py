@@ -1,0 +1,272 @@
+"""The collection as its users hold it."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .._checks import check_choice, check_flag, check_number
+from .._files import PathLike
+from .._settings import library_settings
+from ..execution import Progress, Runner, runner_for
+from ..features import Features
+from ..intake import check_entries, nothing_usable, warn_of_skipped
+from ..masks import MaskInputs, Masks, single_image
+from ..options import DETAILS
+from ..options.verified import VerifiedOptions
+from ..reading import ImageLike, Inputs, gather
+from ..result import Result
+from .adding import Changes, Update, check_detail
+from .catalogue import Record, delete_records, read_records
+from .database import Database
+from .recalling import Recalling, forget_all
+from .searching import search
+from .shelves import Shelves
+from .snapshot import Snapshot, retrying
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class Collection:
+    """Images whose features, and the work done on them, are kept in one file.
+
+    Several threads and processes may use one collection at once.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, by convention ending in ``.cvp``.
+    detail : {"fast", "default", "fine"}, optional
+        As for :func:`discover`. The first image that is added fixes it.
+    create : bool
+        Make the file if there is none.
+    timeout : float
+        How many seconds to wait while another process has the file locked.
+
+    Raises
+    ------
+    ValueError
+        If the file is no collection, is damaged, comes from a newer version or has another detail.
+    """
+
+    def __init__(
+        self, path: PathLike, *, detail: str | None = None, create: bool = True, timeout: float = 30
+    ) -> None:
+        check_flag("create", create)
+        check_number("timeout", timeout, 0)
+        if detail is not None:
+            check_choice("detail", detail, DETAILS)
+        self._held: Snapshot | None = Snapshot(Database(path, create, timeout))
+        self._detail, self._name = detail, os.fsdecode(path)
+        self._checked_detail(detail)
+
+    def __enter__(self) -> "Collection":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Free the memory. Nothing is waiting to be written."""
+        self._held = None
+
+    def __len__(self) -> int:
+        """How many images it holds."""
+        return len(self._records())
+
+    def __repr__(self) -> str:
+        return f"<Collection {self._name!r}{'' if self._held else ', closed'}>"
+
+    @property
+    def path(self) -> Path:
+        """The absolute path of the file."""
+        return self._database.path
+
+    @property
+    def detail(self) -> str:
+        """The detail that its features have, or will have."""
+        return self._checked_detail(None)
+
+    @property
+    def images(self) -> list[str]:
+        """The name of each image, as results give it. A file is named once for each page."""
+        return [record.shown for record in self._records()]
+
+    @property
+    def missing(self) -> list[str]:
+        """The names of the images whose files are gone."""
+        return [record.name for record in self._records() if record.missing]
+
+    def add(
+        self,
+        images: Inputs,
+        *,
+        detail: str | None = None,
+        masks: MaskInputs = None,
+        strict: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+        client: "Client | None" = None,
+    ) -> Changes:
+        """Index those of ``images`` that are new or have changed. Each is stored as it is done.
+
+        Parameters
+        ----------
+        images
+            As for :func:`discover`, but not :class:`Features`. An image in memory replaces an
+            earlier one of the same name.
+        masks : optional
+            As for :func:`discover`. Once any image has a mask, every call must give masks, or
+            ``{}`` for none.
+        detail, strict, threads, progress, client
+            As for :func:`discover`.
+
+        Returns
+        -------
+        Changes
+        """
+        check_flag("strict", strict)
+        runner = runner_for(threads, progress, client)
+        with library_settings():
+            given = None if masks is None else Masks(masks)
+            update = Update(self._database, self._checked_detail(detail), given)
+            gathered = gather(images)
+            entries = [entry for entry in gathered if not isinstance(entry, Features)]
+            if len(entries) < len(gathered):
+                raise TypeError("a collection keeps pixels too, so it needs images, not Features")
+            check_entries(entries, given or Masks(None), strict)
+            changes = update.run(entries, strict, runner)
+        if not (changes.added or changes.changed or changes.moved or changes.unchanged):
+            raise ValueError(nothing_usable(changes.skipped, "the inputs"))
+        warn_of_skipped(changes.skipped)
+        return changes
+
+    def remove(self, images: PathLike | Iterable[PathLike]) -> list[str]:
+        """Forget images. Their files are not touched, and need not exist.
+
+        Parameters
+        ----------
+        images : path or list of paths
+            Files, folders, or names as :attr:`images` has them.
+
+        Returns
+        -------
+        list of str
+            The names of the images that were forgotten.
+
+        Raises
+        ------
+        ValueError
+            If one of them matches nothing. Nothing is removed then.
+        """
+        given = [images] if isinstance(images, str | os.PathLike) else list(images)
+        with self._database.writing() as db:
+            named: dict[str, list[Record]] = {}
+            placed: dict[Path, list[Record]] = {}
+            for record in read_records(db, self.path.parent):
+                named.setdefault(record.name, []).append(record)
+                if isinstance(path := record.key[0], Path):
+                    for place in (path, *path.parents):
+                        placed.setdefault(place, []).append(record)
+            chosen: dict[Record, None] = {}
+            for name in map(os.fsdecode, given):
+                found = name and placed.get(Path(os.path.realpath(name)), named.get(name))
+                if not found:
+                    raise ValueError(f"{self._name} has no image at {name!r}")
+                chosen |= dict.fromkeys(found)
+            delete_records(db, list(chosen))
+        return [record.shown for record in chosen if record.digest]
+
+    def prune(self) -> list[str]:
+        """Forget the images whose files are gone, and return their names."""
+        with self._database.writing() as db:
+            gone = [record for record in read_records(db, self.path.parent) if record.missing]
+            delete_records(db, gone)
+        return [record.name for record in gone if record.digest]
+
+    def discover(self, *, rebuild: bool = False, **options: Any) -> Result:
+        """Find what repeats in the collection, reusing the work of earlier calls.
+
+        Parameters
+        ----------
+        rebuild : bool
+            Reuse only the features, and so give exactly what :func:`discover` gives for the files.
+        **options
+            As for :func:`discover`.
+
+        Returns
+        -------
+        Result
+        """
+        from ..discovery import discover
+
+        return discover(self, rebuild=rebuild, **options)
+
+    def search(
+        self,
+        image: ImageLike,
+        *,
+        box: Sequence[float] | None = None,
+        mirror: bool = True,
+        negatives: bool = False,
+        threads: int | None = None,
+        progress: Progress | None = None,
+    ) -> Result:
+        """Find every occurrence of an image, or of a box in it.
+
+        Parameters
+        ----------
+        image : path, array or PIL image
+            The query. It may be one of the collection's own files.
+        box : (x, y, width, height), optional
+            In pixels of the full-size query.
+        mirror, negatives, threads, progress
+            As for :func:`discover`.
+
+        Returns
+        -------
+        Result
+            Its images are the query and those with an occurrence. The first pattern has the query
+            as its first instance, then the occurrences, strongest first; the links hold their
+            scores. Any further pattern is a small part of the query that shows without the rest.
+        """
+        options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)
+        runner, query = Runner(threads, progress), single_image("the query", image)
+        with library_settings():
+            return retrying(lambda: search(self._snapshot(), query, box, options, runner))
+
+    @property
+    def _database(self) -> Database:
+        if self._held is None:
+            raise ValueError(f"the collection {self._name} is closed")
+        return self._held.database
+
+    def _snapshot(self) -> Snapshot:
+        self._held = snapshot = (self._held or Snapshot(self._database)).refreshed()
+        if not snapshot.views:
+            raise ValueError(f"{self._name} holds no image: add some first")
+        return snapshot
+
+    @contextmanager
+    def _stages(self, rebuild: bool) -> Iterator[Callable[..., Recalling]]:
+        """For one discovery: the pipeline's steps, which recall and store their work here."""
+        with Shelves(self._database) as shelves:
+            if rebuild:
+                forget_all(shelves)
+            yield partial(Recalling, shelves=shelves)
+            shelves.sweep()
+        if self._held:
+            self._held.forget_links()
+
+    def _records(self) -> list[Record]:
+        with self._database.reading() as db:
+            return [record for record in read_records(db, self.path.parent) if record.digest]
+
+    def _checked_detail(self, asked: str | None) -> str:
+        if asked is not None:
+            check_choice("detail", asked, DETAILS)
+        with self._database.reading() as db:
+            return check_detail(self._database, db, asked or self._detail)

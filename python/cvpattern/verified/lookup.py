@@ -1,0 +1,226 @@
+"""Every occurrence of one query among many images.
+
+Each occurrence is verified against the query itself, so none rests on a chain of likenesses. The
+index proposes the first ones; the links of an earlier discovery lead from those to fainter ones.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .._arrays import Doubles, Ints
+from .._core import verified as _core
+from ..execution import Runner
+from ..neighbours import Partition
+from . import regions
+from .index import Index
+from .linking import pairs_of, verify
+from .proposing import Search, propose
+from .records import Bond, Group, Member, Proposals, RawLink
+from .views import MIN_FEATURES, View
+
+_CROWD = 6  # occurrences of one part of the query that may take up all its features' neighbours
+_MINOR = 0.15  # an occurrence that shows less than this share of the fullest one is of a detail
+_GUESSES = 2  # from stored links, for each place in an image
+
+
+class Hit(NamedTuple):
+    link: RawLink  # from the query, as image a
+    score: float
+    whole: bool
+
+
+class Gallery:
+    """What stays in memory between searches."""
+
+    def __init__(
+        self,
+        views: Sequence[View],
+        partition: Partition,
+        cells: Sequence[Ints],
+        links: Sequence[RawLink],
+    ) -> None:
+        self.views, self._partition, self._cells = views, partition, cells
+        self.features = sum(map(len, views))
+        self.copies: dict[bytes, list[int]] = defaultdict(list)  # the index has the first of each
+        for image, view in enumerate(views):
+            self.copies[view.digest].append(image)
+        self.links: dict[int, list[RawLink]] = defaultdict(list)  # by their image a
+        for link in links:
+            self.links[link.a].append(link)
+            self.links[link.b].append(_reversed(link))
+        self.index = self.index_without([])
+
+    def index_without(self, hits: Sequence[Hit]) -> Index:
+        """An index of the features that lie outside the hits."""
+        views, cells = list(self.views), list(self._cells)
+        for link, *_ in hits:
+            view = views[link.b]
+            kept = ~_within(view.keypoints[:, :2], link.region_b, view)
+            cells[link.b] = cells[link.b][kept]
+            views[link.b] = replace(
+                view, keypoints=view.keypoints[kept], descriptors=view.descriptors[kept]
+            )
+        return Index(views, range(len(views)), self._partition, cells, Runner(1))
+
+
+class Lookup:
+    """One search. The query is the last of ``views``."""
+
+    def __init__(self, gallery: Gallery, query: View, search: Search, runner: Runner) -> None:
+        self._gallery, self._search, self._runner = gallery, search, runner
+        self.views, self._query = [*gallery.views, query], len(gallery.views)
+        # A guess pairs a feature of the query with one of the gallery, not any two features.
+        self._features = math.isqrt(len(query) * gallery.features)
+        self._hits: dict[int, list[Hit]] = defaultdict(list)  # by image
+        self._guesses: dict[int, list[Doubles]] = defaultdict(list)  # the places tried, by image
+
+    def run(self) -> list[Hit]:
+        """Strongest first."""
+        index = self._gallery.index
+        while len(self.views[self._query]) >= MIN_FEATURES:
+            proposed = propose(self.views, [self._query], index, self._search, self._runner)
+            direct = new = self._take([proposals for _, proposals in proposed])
+            while new:
+                new = self._take([guess for hit in new for guess in self._leads(hit)])
+            # Crowded out by those found, more may lie behind them. Search again without these.
+            if not direct or not self._crowded(direct):
+                break
+            index = self._gallery.index_without(self._all())
+        return [
+            hit._replace(link=hit.link._replace(b=copy))
+            for hit in sorted(self._all(), key=lambda hit: (-hit.score, hit.link.b))
+            for copy in self._gallery.copies[self.views[hit.link.b].digest]
+        ]
+
+    def _all(self) -> list[Hit]:
+        return [hit for hits in self._hits.values() for hit in hits]
+
+    def _crowded(self, hits: Sequence[Hit]) -> bool:
+        return bool(np.bincount(np.concatenate([h.link.region_a for h in hits])).max() >= _CROWD)
+
+    def _take(self, proposed: Sequence[Proposals]) -> list[Hit]:
+        """Verify proposals, and return the hits that are new."""
+        pairs = pairs_of((self._query, proposals) for proposals in proposed)
+        links = [link for links in verify(self.views, pairs, self._runner) for link in links]
+        hits = [hit for link in links for hit in self._judged(link)]
+        new = []
+        for hit in sorted(hits, key=lambda hit: -hit.score):
+            here = self._hits[hit.link.b]
+            twin = next((i for i, old in enumerate(here) if _are_one(old.link, hit.link)), None)
+            if twin is None:
+                here.append(hit)
+                new.append(hit)
+            else:
+                here[twin] = _joined(here[twin], hit)
+        return new
+
+    def _judged(self, link: RawLink) -> Iterator[Hit]:
+        """The link, turned to start at the query, if it is significant."""
+        sizes = [self.views[link.a].size, self.views[link.b].size]
+        alone = [link._replace(a=0, b=1)]
+        for _, score, members, _ in _core.group(sizes, alone, self._features, 1):
+            yield Hit(_reversed(link), score, members[0][2])
+
+    def _leads(self, hit: Hit) -> Iterator[Proposals]:
+        """Guesses at where the stored links carry a hit, in places where there is none yet."""
+        own = hit.link.matches[:: 1 + len(hit.link.matches) // 200]
+        for link in self._gallery.links.get(hit.link.b, ()):
+            variant = hit.link.variant ^ link.variant
+            shared = own[_within(own[:, 2:], link.region_a, self.views[link.a])]
+            if len(shared) < 4 or variant not in self._search.variants:
+                continue
+            centre = shared[:, :2].mean(axis=0)
+            steps = centre + np.array([[0.0, 0], [1, 0], [0, 1]])
+            there = _mapped(steps, link.b_from_a @ hit.link.b_from_a)
+            view, tried = self.views[link.b], self._guesses[link.b]
+            radius = float(np.linalg.norm(shared[:, :2] - centre, axis=1).max())
+            near = 0.5 * radius * np.linalg.norm(there[1] - there[0])
+            if (
+                not ((there[0] >= 0) & (there[0] < view.size)).all()
+                or any(_within(there[:1], h.link.region_b, view)[0] for h in self._hits[link.b])
+                or sum(np.linalg.norm(place - there[0]) < near for place in tried) >= _GUESSES
+            ):
+                continue
+            tried.append(there[0])
+            guess = np.zeros(1, _core.PROPOSAL)
+            guess["image"], guess["variant"], guess["support"] = link.b, variant, len(shared)
+            guess["anchor"], guess["radius"] = (tuple(centre), tuple(there[0])), radius
+            guess["linear"] = tuple((there[1:] - there[0]).T.flat)
+            yield guess
+
+    def groups(self, hits: Sequence[Hit]) -> list[Group]:
+        """The occurrences of the query; then, part by part, those of its details alone."""
+        least = _MINOR * max((len(hit.link.region_a) for hit in hits), default=0)
+        parts = [[hit for hit in hits if len(hit.link.region_a) >= least]]
+        for hit in hits:
+            if len(hit.link.region_a) < least:
+                alike = (p for p in parts[1:] if _overlap(p[0].link.region_a, hit.link.region_a))
+                if (part := next(alike, None)) is None:
+                    parts.append(part := [])
+                part.append(hit)
+        return [self._group(part) for part in parts if part]
+
+    def _group(self, hits: Sequence[Hit]) -> Group:
+        whole = any(hit.whole for hit in hits)
+        members = [Member(self._query, hits[0].link.region_a, whole, 0, np.eye(3))]
+        members += [
+            Member(link.b, link.region_b, whole, link.variant, link.b_from_a)
+            for link, _, whole in hits
+        ]
+        bonds = [Bond(hit.link, 0, rank, hit.score) for rank, hit in enumerate(hits, start=1)]
+        return Group(0, hits[0].score, members, bonds)
+
+
+def _reversed(link: RawLink) -> RawLink:
+    return link._replace(
+        a=link.b,
+        b=link.a,
+        b_from_a=np.asarray(np.linalg.inv(link.b_from_a), float),
+        matches=np.ascontiguousarray(link.matches[:, [2, 3, 0, 1]]),
+        region_a=link.region_b,
+        region_b=link.region_a,
+    )
+
+
+def _mapped(points: np.ndarray, matrix: Doubles) -> Doubles:
+    return np.asarray(cv2.perspectiveTransform(points[None].astype(float), matrix)[0], float)
+
+
+def _within(points: np.ndarray, region: Ints, view: View) -> np.ndarray:
+    mask = regions.as_mask(region, view.size)
+    x, y = ((points + 0.5) // _core.REGION_CELL).astype(int).T
+    return np.asarray(mask[y.clip(0, len(mask) - 1), x.clip(0, mask.shape[1] - 1)] > 0)
+
+
+def _overlap(region: Ints, other: Ints) -> bool:
+    shared = len(np.intersect1d(region, other, assume_unique=True))
+    return 2 * shared > min(len(region), len(other))
+
+
+def _agree(link: RawLink, other: RawLink) -> bool:
+    """Whether the first link's map also carries the other's matches."""
+    apart = _mapped(other.matches[:, :2], link.b_from_a) - other.matches[:, 2:]
+    side = _core.REGION_CELL * math.sqrt(len(link.region_b))
+    return link.variant == other.variant and np.median(np.linalg.norm(apart, axis=1)) < 0.1 * side
+
+
+def _are_one(link: RawLink, other: RawLink) -> bool:
+    return _overlap(link.region_b, other.region_b) or _agree(link, other)
+
+
+def _joined(old: Hit, new: Hit) -> Hit:
+    """The stronger of two sightings of one occurrence, with what the other adds to its region."""
+    best, other = (old, new) if old.score >= new.score else (new, old)
+    if not _agree(best.link, other.link):
+        return best
+    link = best.link._replace(
+        region_a=np.union1d(best.link.region_a, other.link.region_a),
+        region_b=np.union1d(best.link.region_b, other.link.region_b),
+    )
+    return best._replace(link=link)

@@ -1,0 +1,101 @@
+"""The example that a search looks for: an image, or a box in one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from .._arrays import Doubles
+from ..reading import Size, Source
+from ..working import WorkingImage, read_working, resizing, working_size
+from .records import RawLink
+from .views import View, view_of_working
+
+_CONTEXT = 0.2  # of a box's mean side: its surroundings that SIFT is shown
+
+
+@dataclass(frozen=True)
+class Query:
+    view: View  # of the box alone; its full size is its working size
+    to_full: Doubles  # from there to the whole image
+    full_size: Size
+
+    @property
+    def frame(self) -> Doubles:
+        return np.asarray(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.view.size - 0.5)
+
+    def placed(self, points: np.ndarray) -> Doubles:
+        return np.asarray(points * self.to_full.diagonal()[:2] + self.to_full[:2, 2])
+
+    def is_itself(self, link: RawLink, whole: View) -> bool:
+        """Whether a link to a view of the query's own image ends where it starts."""
+        ends = cv2.transform(link.matches[None, :, 2:], resizing(whole.size, whole.full_size)[:2])
+        apart = np.linalg.norm(self.placed(link.matches[:, :2]) - ends[0], axis=1)
+        return bool(np.median(apart) < 0.1 * np.ptp(self.placed(self.frame), axis=0).min())
+
+
+def read_query(source: Source, box: Sequence[float] | None, detail: str) -> Query:
+    if box is None:
+        working = read_working(source, None, detail)
+        return _query(working, (0, 0), working.size, resizing(working.size, working.full_size))
+    wanted = _checked(box)
+
+    def fit(size: Size) -> Size:
+        """The box gets the working size that it would have as an image of its own."""
+        _, extent = _clipped(wanted, size)
+        factor = min(1, working_size(extent, detail)[0] / extent[0])
+        return round(size[0] * factor), round(size[1] * factor)
+
+    picture = source.read(fit)
+    corner, extent = _clipped(wanted, picture.size)
+    if not (wanted[:2] < picture.size).all() or not (wanted[:2] + wanted[2:] > 0).all():
+        width, height = picture.size
+        raise ValueError(f"the box lies outside {source.name}, which is {width} × {height} pixels")
+    read: Size = picture.pixels.shape[1], picture.pixels.shape[0]
+    scale = np.divide(read, picture.size)
+    margin = _CONTEXT * math.sqrt(math.prod(extent))
+    low = np.maximum(np.floor((corner - margin) * scale), 0).astype(int)
+    high = np.minimum(np.ceil((corner + extent + margin) * scale), read).astype(int)
+    part = picture.pixels[low[1] : high[1], low[0] : high[0]]
+    zoom = max(1, working_size(extent, detail)[0] / extent[0])
+    width, height = np.rint((high - low) * zoom).astype(int).tolist()
+    pixels = np.asarray(cv2.resize(part, (width, height), interpolation=cv2.INTER_CUBIC), np.uint8)
+    to_read = resizing((width, height), tuple(high - low))
+    to_read[:2, 2] += low
+    to_full = resizing(read, picture.size) @ to_read
+    edges = (np.array([corner, corner + extent]) - 0.5 - to_full[:2, 2]) / to_full.diagonal()[:2]
+    first, last = np.clip(np.rint(edges + 0.5), 0, (width, height)).astype(int).tolist()
+    allowed = np.zeros_like(pixels)
+    allowed[first[1] : last[1], first[0] : last[0]] = 1
+    return _query(WorkingImage(pixels, picture.size, allowed), first, last, to_full)
+
+
+def _query(
+    working: WorkingImage, first: Sequence[int], last: Sequence[int], to_full: Doubles
+) -> Query:
+    """The part of ``working`` from the pixel ``first`` to just before ``last``."""
+    pixels = np.ascontiguousarray(working.for_core()[first[1] : last[1], first[0] : last[0]])
+    size = pixels.shape[1], pixels.shape[0]
+    view = view_of_working(working, b"", lambda: pixels)
+    keypoints = view.keypoints - np.array([*first, 0, 0], np.float32)
+    shift = np.array([[1, 0, first[0]], [0, 1, first[1]], [0, 0, 1]])
+    view = replace(view, keypoints=keypoints, size=size, full_size=size)
+    return Query(view, to_full @ shift, working.full_size)
+
+
+def _checked(box: Sequence[float]) -> Doubles:
+    numbers = np.asarray(box)
+    if numbers.shape != (4,) or numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
+        raise ValueError(f"box must be four numbers, (x, y, width, height), not {box!r}")
+    if (numbers[2:] < 1).any():
+        raise ValueError(f"box must have a width and a height of at least 1, not {box!r}")
+    return numbers.astype(float)
+
+
+def _clipped(box: Doubles, size: Size) -> tuple[np.ndarray, Size]:
+    """The corner and the size of the box's whole pixels within the image; at least one pixel."""
+    low = np.clip(np.floor(box[:2]), 0, np.subtract(size, 1)).astype(int)
+    width, height = (np.clip(np.ceil(box[:2] + box[2:]), low + 1, size) - low).astype(int).tolist()
+    return low, (width, height)
