@@ -16,8 +16,7 @@ struct Evidence {
   float surprise = 0;
   float differing = 0;  // the share of the textured patches that differ, within the link's hull
   float elsewhere = 1;  // the same share, over all that both images show under the link's map
-  float textured = 1;   // the share of the hull's patches that have texture
-  float corners = 0, distinct = 0, stock = 0, width = 0, edges = 0, off_plane = 0;
+  float ground = 0;     // the share of the agreeing pixels that are one plain grey, as paper is
 };
 
 struct Link {

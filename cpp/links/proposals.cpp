@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
+#include <unordered_map>
 
 #include "common/disjoint_sets.h"
 #include "geometry/fitting.h"
@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kWindow = 40;     // matches compared on each side, along a space-filling curve
 constexpr int kMinSupport = 3;  // matches in a proposal
-constexpr int kCover = 4;       // proposals that a feature serves before further ones are spare
+constexpr int kCover = 4;       // proposals that a place serves before further ones are spare
 constexpr int kMaxProposals = 48;
 constexpr int kMaxSpares = 32;
 
@@ -127,24 +127,26 @@ void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Clus
   }
 }
 
-std::vector<Proposal> select(std::vector<Cluster> clusters, int image, std::size_t features) {
+std::vector<Proposal> select(std::vector<Cluster> clusters, int image,
+                             const std::vector<std::uint32_t>& curve) {
   std::stable_sort(clusters.begin(), clusters.end(), [](const Cluster& c, const Cluster& d) {
     return c.proposal.support > d.proposal.support;
   });
-  std::vector<int> uses(features);
+  std::unordered_map<int, int> uses;  // of each tile of 32 x 32 pixels
   std::vector<Proposal> proposals;
   int active = 0, spares = 0;
   for (auto& [proposal, members] : clusters) {
-    const auto covered = std::count_if(members.begin(), members.end(),
-                                       [&](int feature) { return uses[feature] >= kCover; });
+    std::vector<int> tiles;
+    for (const int feature : members) tiles.push_back(static_cast<int>(curve[feature] >> 10U));
+    const auto full = [&](int tile) { return uses[tile] >= kCover; };
+    const bool covered = std::count_if(tiles.begin(), tiles.end(), full) >= 0.6 * tiles.size();
     const bool own = proposal.image == image;
-    proposal.spare =
-        active >= kMaxProposals || (!own && 2 * covered >= std::ptrdiff_t(members.size()));
+    proposal.spare = static_cast<int>(active >= kMaxProposals || (covered && !own));
     if (proposal.spare != 0) {
       if (spares++ >= kMaxSpares) continue;
     } else {
       ++active;
-      for (const int feature : members) uses[feature] += !own;
+      for (const int tile : make_region(tiles)) uses[tile] += static_cast<int>(!own);
     }
     proposals.push_back(proposal);
   }
@@ -180,7 +182,7 @@ std::vector<Proposal> propose(int image, Span<Keypoint> keypoints,
     }
     cluster(votes, candidates[first->second], clusters);
   }
-  return select(std::move(clusters), image, keypoints.size());
+  return select(std::move(clusters), image, curve);
 }
 
 }  // namespace cvpattern

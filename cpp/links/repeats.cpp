@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 
+#include "common/quantile.h"
 #include "geometry/fitting.h"
 
 namespace cvpattern {
@@ -53,24 +54,27 @@ std::vector<Point> fixed_points(const Link& link, const Grid& grid) {
 bool crosses_axis(const View& view, const Draft& draft, const std::vector<Point>& axis) {
   if (view.pixels.data == nullptr) return true;
   const auto astride = [](const Match& m) { return norm(m.b - m.a) < 1.5F * kRegionCell; };
-  if (std::count_if(draft.tracks.begin(), draft.tracks.end(), astride) < 0.15 * axis.size()) {
+  const double length = std::sqrt(static_cast<double>(draft.link.region_a.size()));
+  if (std::count_if(draft.tracks.begin(), draft.tracks.end(), astride) <
+      0.15 * std::max<double>(axis.size(), length)) {
     return false;
   }
   std::vector<int> greys;
-  for (const Point p : axis) {
-    const int x = std::clamp<int>(std::lround(p.x), 0, view.pixels.width - 1);
-    greys.push_back(
-        view.pixels.row(std::clamp<int>(std::lround(p.y), 0, view.pixels.height - 1))[x]);
-  }
-  std::sort(greys.begin(), greys.end());
-  const std::size_t tail = greys.size() / 8;
-  return greys[greys.size() - 1 - tail] - greys[tail] > 16;
+  for (const Point p : axis) greys.push_back(view.pixels.at(p));
+  return quantile(greys, 0.875) - quantile(greys, 0.125) > 16;
 }
 
-// The share of `region` that `link` maps to another place in `region`.
-float self_overlap(const Region& region, const Link& link, const Grid& grid) {
+// A way in which a part of an image repeats.
+struct Shift {
+  Region region;  // where it holds
+  Matrix3 map;
+  Point step;  // at the region's middle
+};
+
+// The share of `region` that `shift` moves to another place in `region`.
+float self_overlap(const Region& region, const Shift& shift, const Grid& grid) {
   const auto stays = [&](int cell) {
-    return holds(link.region_a, cell) && holds(region, grid.cell(link.b_from_a(grid.centre(cell))));
+    return holds(shift.region, cell) && holds(region, grid.cell(shift.map(grid.centre(cell))));
   };
   return static_cast<float>(std::count_if(region.begin(), region.end(), stays)) /
          std::max<std::size_t>(region.size(), 1);
@@ -81,9 +85,7 @@ void slice(const Draft& draft, Point period, const Grid& grid, std::vector<Draft
   const auto along = [&](Point p) { return dot(p, period) / squared_norm(period); };
   std::vector<float> places;
   for (const Match& m : draft.link.matches) places.push_back(along(m.a));
-  std::sort(places.begin(), places.end());
-  const std::size_t tail = places.size() / 100;
-  const float low = places[tail], high = places[places.size() - 1 - tail];
+  const float low = quantile(places, 0.01), high = quantile(places, 0.99);
   const int count = std::clamp(static_cast<int>(high - low + 0.75F), 1, 64);
   for (int i = 0; i < count; ++i) {
     const float start = (low + high - count) / 2 + i;
@@ -115,43 +117,18 @@ std::vector<Draft> lanes(const Draft& draft, Point step, const Grid& grid) {
   return parts.size() > 1 ? parts : std::vector{draft};
 }
 
-Point displacement(const Link& link) {
-  const Match centre = centroid(link.matches);
-  return centre.b - centre.a;
-}
-
-}  // namespace
-
-std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& drafts) {
-  const Grid grid = view.grid();
-  std::vector<Draft> pieces;
-  std::vector<const Link*> shifts;
-  for (const Draft& draft : drafts) {
-    const Link& link = draft.link;
-    if (link.matches.empty()) continue;
-    const std::vector<Point> fixed = fixed_points(link, grid);
-    if (!fixed.empty() && (!link.variant.mirrored || crosses_axis(view, draft, fixed))) continue;
-    // A map that swaps two copies covers both. One direction is enough.
-    const Match first = link.matches.front();
-    const Point step = first.b - first.a;
-    if (norm(link.b_from_a(first.b) - first.a) < 0.2F * norm(step)) {
-      pieces.push_back(
-          part_of(draft, grid, [&](Point p) { return dot(link.b_from_a(p) - p, step) > 0; }));
-    } else if (norm(displacement(link)) > kRegionCell) {
-      for (Draft& lane : lanes(draft, displacement(link), grid)) pieces.push_back(std::move(lane));
-      shifts.push_back(&link);
-    }
-  }
-  std::stable_sort(shifts.begin(), shifts.end(), [](const Link* l, const Link* m) {
-    return squared_norm(displacement(*l)) < squared_norm(displacement(*m));
+// Slices the drafts until none holds two copies under any of the shifts.
+std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts, const Grid& grid) {
+  std::stable_sort(shifts.begin(), shifts.end(), [](const Shift& s, const Shift& t) {
+    return squared_norm(s.step) < squared_norm(t.step);
   });
-  for (const Link* shift : shifts) {
+  for (const Shift& shift : shifts) {
     std::vector<Draft> cut;
     for (Draft& piece : pieces) {
       if (piece.features.size() < 4) continue;
-      const bool own = piece.link.b_from_a.m == shift->b_from_a.m;
-      if (self_overlap(piece.link.region_a, *shift, grid) > (own ? 0.02F : 0.2F)) {
-        slice(piece, displacement(*shift), grid, cut);
+      const bool own = piece.link.b_from_a.m == shift.map.m;
+      if (self_overlap(piece.link.region_a, shift, grid) > (own ? 0.02F : 0.15F)) {
+        slice(piece, shift.step, grid, cut);
       } else {
         cut.push_back(std::move(piece));
       }
@@ -159,6 +136,54 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
     pieces = std::move(cut);
   }
   return pieces;
+}
+
+}  // namespace
+
+std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& drafts) {
+  const Grid grid = view.grid();
+  std::vector<Draft> pieces;
+  std::vector<Shift> shifts;
+  for (const Draft& draft : drafts) {
+    const Link& link = draft.link;
+    if (link.matches.empty()) continue;
+    const std::vector<Point> fixed = fixed_points(link, grid);
+    if (!fixed.empty() && (!link.variant.mirrored || crosses_axis(view, draft, fixed))) continue;
+    const Match first = link.matches.front(), centre = centroid(link.matches);
+    const Point across = first.b - first.a, step = centre.b - centre.a;
+    if (norm(link.b_from_a(first.b) - first.a) < 0.2F * norm(across)) {
+      // A map that swaps two copies covers both. One direction is enough.
+      pieces.push_back(
+          part_of(draft, grid, [&](Point p) { return dot(link.b_from_a(p) - p, across) > 0; }));
+    } else if (norm(step) > kRegionCell) {
+      for (Draft& lane : lanes(draft, step, grid)) pieces.push_back(std::move(lane));
+      shifts.push_back({link.region_a, link.b_from_a, step});
+    }
+  }
+  return cut_by(std::move(pieces), std::move(shifts), grid);
+}
+
+std::vector<Draft> separate_rows(const View& a, std::vector<Draft> drafts) {
+  std::vector<Shift> shifts;
+  for (auto row = drafts.begin(); row != drafts.end(); ++row) {
+    const Link& main = row->link;
+    if (main.model == Model::kFundamental || main.evidence.elsewhere < 0.3F) continue;
+    for (auto other = row + 1; other != drafts.end(); ++other) {
+      const Link& echo = other->link;
+      if (echo.variant.code() != main.variant.code() || echo.evidence.differing > 0.2F ||
+          echo.matches.size() < std::max<std::size_t>(main.matches.size() / 3, 16) ||
+          share_in(echo.region_b, main.region_b) < 0.3F) {
+        continue;
+      }
+      const Matrix3 map = main.b_from_a.inverse() * echo.b_from_a;
+      const Point centre = centroid(echo.matches).a, step = map(centre) - centre;
+      const Matrix2 turn = map.jacobian(centre);
+      if (norm(step) > 4 * kRegionCell && norm(step) < 1e5F && turn.xx + turn.yy > 1.5F) {
+        shifts.push_back({united(main.region_a, echo.region_a), map, step});
+      }
+    }
+  }
+  return cut_by(std::move(drafts), std::move(shifts), a.grid());
 }
 
 }  // namespace cvpattern

@@ -4,10 +4,14 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "common/quantile.h"
 #include "geometry/polygon.h"
 
 namespace cvpattern {
 namespace {
+
+// A feature with look-alikes this near in its own image is stock: a letter, a brick, a window.
+constexpr std::int32_t kStock = 230 * 230;
 
 // -log10 P(X >= count) for a Poisson variable, by Chernoff's bound.
 double poisson_surprise(double count, double mean) {
@@ -34,7 +38,12 @@ int features_in(const View& view, const Region& region) {
 
 // The share of the matches that another feature of the same link would fit about as well. In a
 // lattice that is nearly all of them, and they prove no more than one does.
-double ambiguous_share(const View& a, const std::vector<FeatureMatch>& matches) {
+// Identical descriptors in two images are a copy, lattice or not.
+double ambiguous_share(const View& a, const std::vector<FeatureMatch>& matches, bool two_images) {
+  const auto identical = [](const FeatureMatch& m) { return m.distance == 0; };
+  if (two_images && matches.size() > 0.5 * a.keypoints.size() &&
+      std::all_of(matches.begin(), matches.end(), identical))
+    return 0;
   const std::size_t step = 1 + matches.size() / 32;
   int tested = 0, ambiguous = 0;
   for (std::size_t i = 0; i < matches.size(); i += step, ++tested) {
@@ -47,14 +56,64 @@ double ambiguous_share(const View& a, const std::vector<FeatureMatch>& matches) 
   return static_cast<double>(ambiguous) / tested;
 }
 
+// Whether the link is a dense sheet of matches that is many features wide, as a whole page or one
+// stamp of many is. A word or two that recur in a text are not.
+bool is_sheet(const View& a, const Draft& draft, double distinct) {
+  if (distinct < 30 || distinct < 0.3 * draft.features.size() ||
+      draft.link.evidence.differing > 0.2F) {
+    return false;
+  }
+  std::vector<Point> points;
+  std::vector<float> scales;
+  for (const FeatureMatch& m : draft.features) {
+    points.push_back(position(a.keypoints[m.a]));
+    scales.push_back(a.keypoints[m.a].scale);
+  }
+  const ConvexHull hull(points);
+  const auto enclosed =
+      std::count_if(a.keypoints.begin(), a.keypoints.end(),
+                    [&](const Keypoint& k) { return hull.distance(position(k)) == 0; });
+  return hull.width() > 15 * quantile(scales, 0.5) && (distinct > 0.2 * enclosed || distinct > 200);
+}
+
+// Of the pixels in and around the agreeing patches.
+float ground_share(Pixels pixels, const std::vector<Match>& tracks) {
+  std::vector<int> greys;
+  for (std::size_t i = 0; i < tracks.size(); i += 1 + tracks.size() / 64) {
+    for (int k = 0; k < 16; ++k) {
+      greys.push_back(pixels.at(tracks[i].a + Point{k % 4 * 4.F - 6, (k >> 2) * 4.F - 6}));
+    }
+  }
+  if (greys.empty()) return 0;
+  const int ground = quantile(greys, 0.5);
+  const auto plain = [&](int grey) { return std::abs(grey - ground) <= 8; };
+  // Paper is the lightest thing on it, or the darkest. A flat part of a photograph is neither.
+  if (!plain(quantile(greys, 0.95)) && !plain(quantile(greys, 0.05))) return 0;
+  if (quantile(greys, 0.98) - quantile(greys, 0.02) < 80) return 0;
+  return static_cast<float>(std::count_if(greys.begin(), greys.end(), plain)) / greys.size();
+}
+
 }  // namespace
 
-bool weigh(const View& a, const View& b, Draft& draft) {
+void weigh(const View& a, const View& b, Draft& draft) {
   Link& link = draft.link;
   Evidence& evidence = link.evidence;
-  if (draft.features.size() < 4 || link.region_a.empty() || link.region_b.empty()) return false;
+  evidence.surprise = 0;
+  if (draft.features.size() < 4 || link.region_a.empty() || link.region_b.empty()) return;
+  const PatchCounts patches = draft.patches.value_or(PatchCounts{});
+  evidence.differing = static_cast<float>(patches.differing) /
+                       std::max(patches.corners + patches.edges + patches.differing, 1);
+  evidence.ground = ground_share(a.pixels, draft.tracks);
+
   const auto matches = static_cast<double>(draft.features.size());
-  const double distinct = matches * (1 - ambiguous_share(a, draft.features));
+  double telling = matches * (1 - ambiguous_share(a, draft.features, link.a != link.b));
+  const auto is_stock = [&](const FeatureMatch& m) {
+    return std::max(a.isolation[m.a], b.isolation[m.b]) < kStock;
+  };
+  const double stock =
+      std::count_if(draft.features.begin(), draft.features.end(), is_stock) / matches;
+  if (stock > 0.4 && !is_sheet(a, draft, telling)) telling *= std::max((0.85 - stock) / 0.45, 0.0);
+  if (telling < 3.5) return;
 
   // A feature has a chance match if another lies within its window (some 25 square pixels), has
   // its orientation and scale (1 in 12) and passes for it (1 in 50, in similar texture).
@@ -62,34 +121,13 @@ bool weigh(const View& a, const View& b, Draft& draft) {
       std::min(link.region_a.size(), link.region_b.size()) * kRegionCell * kRegionCell;
   const double expected = (features_in(a, link.region_a) + 1.0) *
                           (features_in(b, link.region_b) + 1.0) / area * 25 / 12 / 50;
-  // Any three matches fit a map.
-  double surprise = poisson_surprise(distinct - 3, expected);
-
-  int stock = 0;
-  for (const FeatureMatch& m : draft.features) {
-    stock += std::max(a.isolation[m.a], b.isolation[m.b]) < 230 * 230;
-  }
-  std::vector<Point> points;
-  const bool smaller_a = link.region_a.size() < link.region_b.size();
-  for (const Match& m : link.matches) points.push_back(smaller_a ? m.a : m.b);
-  evidence.width = ConvexHull(points).width();
-  evidence.stock = static_cast<float>(stock / matches);
-  evidence.distinct = static_cast<float>(distinct);
-
-  if (draft.patches) {
-    const PatchCounts& patches = *draft.patches;
-    // Patches overlap, so 2.25 of them make one trial; an agreeing edge is a third of a success.
-    const double successes = (patches.corners + patches.edges / 3.0) / 2.25;
-    surprise += distinct / matches *
-                binomial_surprise(successes, successes + patches.differing / 2.25, 0.2);
-    const int textured = patches.corners + patches.edges + patches.differing;
-    evidence.differing = static_cast<float>(patches.differing) / std::max(textured, 1);
-    evidence.textured = static_cast<float>(textured) / std::max(textured + patches.neutral, 1);
-    evidence.corners = patches.corners;
-    evidence.edges = patches.edges;
-  }
-  evidence.surprise = static_cast<float>(surprise);
-  return distinct >= 3;
+  // Patches overlap, so 2.25 of them make one trial; an agreeing edge is a third of a success.
+  const double successes = (patches.corners + patches.edges / 3.0) / 2.25;
+  const double trials = successes + patches.differing / 2.25;
+  // Any three matches fit a map, and patches count for as much as the matches among them do.
+  evidence.surprise =
+      static_cast<float>(poisson_surprise(telling - 3, expected) +
+                         telling / matches * binomial_surprise(successes, trials, 0.2));
 }
 
 double link_score(const Evidence& evidence, std::int64_t features) {

@@ -7,9 +7,9 @@
 
 namespace cvpattern {
 
-// Fills in draft.link.evidence. False if the draft fails a test that no amount of it can make up
-// for: its pixels differ, or it is made of parts that any similar lattice or page of type has.
-bool weigh(const View& a, const View& b, Draft& draft);
+// Fills in the link's evidence, all but `elsewhere`. Matches count only as far as they tell this
+// thing from others of its kind, which those in a lattice or a line of type hardly do.
+void weigh(const View& a, const View& b, Draft& draft);
 
 // -log10 of the number of links as good that a collection of `features` features, none of them
 // related, would be expected to give. A link counts if this is positive.

@@ -76,7 +76,7 @@ void absorb(Draft& into, const Draft& face, const Grid& grid) {
 
 }  // namespace
 
-void join_faces(const View& a, const View& /*b*/, std::vector<Draft>& drafts) {
+void join_faces(const View& a, std::vector<Draft>& drafts) {
   for (std::size_t i = 0; i < drafts.size(); ++i) {
     for (std::size_t j = i + 1; j < drafts.size(); ++j) {
       const Link &first = drafts[i].link, &second = drafts[j].link;

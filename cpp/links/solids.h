@@ -10,6 +10,6 @@ namespace cvpattern {
 // Joins drafts of one pair of images that adjoin in both, move almost alike where they meet and
 // obey one fundamental matrix. Epipolar geometry alone would not do: any two objects that slide on
 // a table obey one too. `drafts` come strongest first; a joined one keeps the stronger's plane.
-void join_faces(const View& a, const View& b, std::vector<Draft>& drafts);
+void join_faces(const View& a, std::vector<Draft>& drafts);
 
 }  // namespace cvpattern

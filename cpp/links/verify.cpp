@@ -53,8 +53,15 @@ float strength(const Draft& draft) {
 
 class PairVerifier {
  public:
-  PairVerifier(const View& a, const View& b, bool within)
-      : a_(a), b_(b), within_(within), matcher_(a, b), pyramid_a_(a.pixels), pyramid_b_(b.pixels) {}
+  PairVerifier(int image_a, const View& a, int image_b, const View& b)
+      : image_a_(image_a),
+        image_b_(image_b),
+        a_(a),
+        b_(b),
+        within_(image_a == image_b),
+        matcher_(a, b),
+        pyramid_a_(a.pixels),
+        pyramid_b_(b.pixels) {}
 
   void consider(const Proposal& proposal) {
     const Variant variant = Variant::from_code(proposal.variant);
@@ -62,6 +69,8 @@ class PairVerifier {
     Consensus consensus = matcher_.grow(proposal);
     Draft draft;
     Link& link = draft.link;
+    link.a = image_a_;
+    link.b = image_b_;
     link.variant = variant;
     link.b_from_a = consensus.b_from_a;
     link.matches = matcher_.positions(consensus.matches);
@@ -89,11 +98,13 @@ class PairVerifier {
     if (within_) {
       drafts_ = separate_copies(a_, drafts_);
     } else {
-      join_faces(a_, b_, drafts_);
+      join_faces(a_, drafts_);
+      drafts_ = separate_rows(a_, std::move(drafts_));
     }
     std::vector<Link> links;
     for (Draft& draft : drafts_) {
-      if (!weigh(a_, b_, draft) || draft.link.evidence.surprise < kMinSurprise) continue;
+      weigh(a_, b_, draft);
+      if (draft.link.evidence.surprise < kMinSurprise) continue;
       // One window laid on the next is not a second way in which two views of a house match, nor is
       // a symmetric part of it laid on itself.
       const auto overrules = [&](const Link& other) {
@@ -158,7 +169,7 @@ class PairVerifier {
     link.region_a = std::move(found->region_a);
     link.region_b = std::move(found->region_b);
     if (found->off_plane > 0.2F) link.model = Model::kFundamental;
-    link.evidence.off_plane = found->off_plane;
+
     const PatchCounts &in = found->inside, &out = found->outside;
     const int differing = in.differing + out.differing;
     link.evidence.elsewhere =
@@ -195,6 +206,7 @@ class PairVerifier {
     link.matches = matcher_.positions(draft.features);
   }
 
+  int image_a_, image_b_;
   const View &a_, &b_;
   bool within_;
   GuidedMatcher matcher_;
@@ -206,14 +218,9 @@ class PairVerifier {
 
 std::vector<Link> verify(int image_a, const View& a, int image_b, const View& b,
                          Span<Proposal> proposals) {
-  PairVerifier verifier(a, b, image_a == image_b);
+  PairVerifier verifier(image_a, a, image_b, b);
   for (const Proposal& proposal : proposals) verifier.consider(proposal);
-  std::vector<Link> links = std::move(verifier).links();
-  for (Link& link : links) {
-    link.a = image_a;
-    link.b = image_b;
-  }
-  return links;
+  return std::move(verifier).links();
 }
 
 }  // namespace cvpattern

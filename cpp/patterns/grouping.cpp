@@ -120,6 +120,35 @@ void dissolve_fragment(const std::vector<int>& members, bool within_image, Insta
   }
 }
 
+// Copies side by side overlap a little, as each link draws the line between them elsewhere. A cell
+// goes to the copy whose middle is nearer.
+void part_neighbours(int image, const Grid& grid, Instances& instances) {
+  const std::vector<int>& here = instances.in_image(image);
+  std::vector<Point> middles;
+  std::vector<Region> parted;
+  for (const int instance : here) {
+    const Region& region = instances[instance].region;
+    Point sum;
+    for (const int cell : region) sum = sum + grid.centre(cell);
+    middles.push_back(1.F / region.size() * sum);
+    parted.push_back(region);
+  }
+  for (std::size_t i = 0; i < here.size(); ++i) {
+    for (std::size_t j = 0; j < here.size(); ++j) {
+      if (i == j || instances.pattern(here[i]) != instances.pattern(here[j])) continue;
+      const auto lost = [&](int cell) {
+        const Point p = grid.centre(cell);
+        return norm(p - middles[j]) < norm(p - middles[i]) &&
+               holds(instances[here[j]].region, cell);
+      };
+      parted[i].erase(std::remove_if(parted[i].begin(), parted[i].end(), lost), parted[i].end());
+    }
+  }
+  for (std::size_t i = 0; i < here.size(); ++i) {
+    if (!parted[i].empty()) instances[here[i]].region = std::move(parted[i]);
+  }
+}
+
 // Whether each member is mostly several instances of one other pattern: a row of copies.
 bool is_row(const std::vector<int>& members, Instances& instances) {
   return std::all_of(members.begin(), members.end(), [&](int member) {
@@ -184,6 +213,9 @@ Instances group_links(Span<ImageSize> images, Span<Link> links, const Execution&
   for (const std::vector<int>& members : instances.by_pattern()) {
     if (!is_row(members, instances)) continue;
     for (const int member : members) instances.remove(member);
+  }
+  for (int image = 0; image < static_cast<int>(images.size()); ++image) {
+    part_neighbours(image, images[image].grid(), instances);
   }
   return instances;
 }

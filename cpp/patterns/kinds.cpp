@@ -28,24 +28,16 @@ bool is_stamped(const Link& link, Span<ImageSize> images) {
          same_place(a.y, first.height, b.y, second.height, scale);
 }
 
-// Lines and labels on a plain ground, with content between them that differs.
-bool is_frame(const Link& link) {
-  return link.evidence.differing > 0.2F && link.evidence.textured < 0.6F;
-}
-
 }  // namespace
 
-Kind kind_of(const Pattern& pattern, Span<ImageSize> images, Span<Link> links) {
-  const auto most = [&](const auto& holds) {
-    const auto test = [&](const Bond& bond) { return holds(links[bond.link]); };
-    return std::count_if(pattern.bonds.begin(), pattern.bonds.end(), test) >
-           0.6 * pattern.bonds.size();
-  };
-  if (most(is_frame)) return Kind::kTemplate;
-  if (pattern.members.size() >= 3 && most([&](const Link& l) { return is_stamped(l, images); })) {
-    return Kind::kOverlay;
-  }
-  return Kind::kObject;
+bool is_template(const Link& link) {
+  return link.evidence.differing > 0.15F && link.evidence.ground > 0.5F;
+}
+
+bool is_overlay(const Pattern& pattern, Span<ImageSize> images, Span<Link> links) {
+  const auto stamped = [&](const Bond& bond) { return is_stamped(links[bond.link], images); };
+  return pattern.members.size() >= 3 && std::count_if(pattern.bonds.begin(), pattern.bonds.end(),
+                                                      stamped) > 0.8 * pattern.bonds.size();
 }
 
 }  // namespace cvpattern

@@ -4,7 +4,10 @@
 
 namespace cvpattern {
 
-// Tells overlays and templates from things. The members must have been placed.
-Kind kind_of(const Pattern& pattern, Span<ImageSize> images, Span<Link> links);
+// Lines and labels on a plain ground, with content between them that differs.
+bool is_template(const Link& link);
+
+// At the same place on pictures that otherwise differ.
+bool is_overlay(const Pattern& pattern, Span<ImageSize> images, Span<Link> links);
 
 }  // namespace cvpattern

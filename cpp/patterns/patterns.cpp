@@ -14,15 +14,12 @@
 
 namespace cvpattern {
 
-std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std::int64_t features,
-                                   const Execution& execution) {
-  std::vector<int> order;
-  for (int index = 0; index < static_cast<int>(links.size()); ++index) {
-    if (link_score(links[index].evidence, features) > 0) order.push_back(index);
-  }
-  std::stable_sort(order.begin(), order.end(), [&](int i, int j) {
-    return links[i].evidence.surprise > links[j].evidence.surprise;
-  });
+namespace {
+
+// The patterns of the links in `order`, which come strongest first.
+std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
+                                 const std::vector<int>& order, std::int64_t features,
+                                 const Execution& execution) {
   std::vector<Link> significant;
   for (const int index : order) significant.push_back(links[index]);
   Instances instances = group_links(images, significant, execution);
@@ -58,7 +55,47 @@ std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std
       patterns.push_back(std::move(detail));
     }
   }
-  for (Pattern& pattern : patterns) pattern.kind = kind_of(pattern, images, links);
+  return patterns;
+}
+
+// Whether one of `things` has an instance wherever `frame` has one. A drawing that is smudged in
+// one copy looks like a template to that copy's links.
+bool repeats_a_thing(const Pattern& frame, const std::vector<Pattern>& things) {
+  return std::any_of(things.begin(), things.end(), [&](const Pattern& thing) {
+    return std::all_of(frame.members.begin(), frame.members.end(), [&](const Member& own) {
+      return std::any_of(thing.members.begin(), thing.members.end(), [&](const Member& other) {
+        return own.sighting.image == other.sighting.image &&
+               share_in(own.sighting.region, other.sighting.region) > 0.5F;
+      });
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std::int64_t features,
+                                   const Execution& execution) {
+  std::vector<int> order(links.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int i, int j) {
+    return links[i].evidence.surprise > links[j].evidence.surprise;
+  });
+  // Templates are grouped apart, so that a copied chart does not drown among those with its axes.
+  std::vector<int> of_things, of_templates;
+  for (const int index : order) {
+    if (link_score(links[index].evidence, features) <= 0) continue;
+    (is_template(links[index]) ? of_templates : of_things).push_back(index);
+  }
+  std::vector<Pattern> patterns = patterns_of(images, links, of_things, features, execution);
+  for (Pattern& pattern : patterns) {
+    if (is_overlay(pattern, images, links)) pattern.kind = Kind::kOverlay;
+  }
+  std::vector<Pattern> templates;
+  for (Pattern& pattern : patterns_of(images, links, of_templates, features, execution)) {
+    pattern.kind = Kind::kTemplate;
+    if (!repeats_a_thing(pattern, patterns)) templates.push_back(std::move(pattern));
+  }
+  std::move(templates.begin(), templates.end(), std::back_inserter(patterns));
   std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
     return std::tuple(p.kind == Kind::kTemplate, -p.score) <
            std::tuple(q.kind == Kind::kTemplate, -q.score);

@@ -21,18 +21,26 @@ Incidence incidence_of(const Pattern& pattern) {
 
 Variant combined(Variant v, Variant w) { return Variant::from_code(v.code() ^ w.code()); }
 
-// Prim's algorithm. Returns the members in the order reached.
-std::vector<int> span_tree(Pattern& pattern, Span<Link> links) {
+// Prim's algorithm, from the best attested member of variant `way`, or of any for -1. Returns the
+// members in the order reached.
+std::vector<int> span_tree(Pattern& pattern, Span<Link> links, int way) {
   std::vector<double> support(pattern.members.size());
   for (const Bond& bond : pattern.bonds) {
     support[bond.a] += bond.score;
     support[bond.b] += bond.score;
+  }
+  if (way >= 0) {
+    for (std::size_t member = 0; member < support.size(); ++member) {
+      if (pattern.members[member].variant.code() != way) support[member] = -1;
+    }
   }
   const Incidence incidence = incidence_of(pattern);
   std::vector<int> order;
   std::vector<char> reached(support.size());
   std::priority_queue<int, std::vector<int>, std::greater<>> frontier;
   const auto reach = [&](int member) {
+    if (order.empty())
+      pattern.members[member] = {std::move(pattern.members[member].sighting), {}, {}};
     order.push_back(member);
     reached[member] = 1;
     for (const int bond : incidence[member]) frontier.push(bond);
@@ -92,7 +100,13 @@ void relax(Pattern& pattern, Span<Link> links) {
 }  // namespace
 
 void place_members(Pattern& pattern, Span<Link> links) {
-  const std::vector<int> order = span_tree(pattern, links);
+  // The first member faces the way that most do, so that the flags mark the exceptions.
+  std::array<int, 4> facing{};
+  for (const int member : span_tree(pattern, links, -1))
+    ++facing[pattern.members[member].variant.code()];
+  const auto way =
+      static_cast<int>(std::max_element(facing.begin(), facing.end()) - facing.begin());
+  const std::vector<int> order = span_tree(pattern, links, way);
   std::vector<int> number(pattern.members.size(), -1);
   Pattern placed{pattern.kind, pattern.score, {}, {}};
   for (const int member : order) {

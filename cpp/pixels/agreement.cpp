@@ -4,6 +4,7 @@
 #include <deque>
 #include <utility>
 
+#include "common/quantile.h"
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
 #include "pixels/patch.h"
@@ -96,10 +97,9 @@ class Flood {
   std::vector<int> firm_cells() const {
     std::vector<float> contrasts;
     for (const int cell : agreeing_) contrasts.push_back(cells_[cell].patch.contrast);
-    const auto typical = contrasts.begin() + static_cast<std::ptrdiff_t>(contrasts.size() / 2);
-    std::nth_element(contrasts.begin(), typical, contrasts.end());
+    const float typical = quantile(contrasts, 0.5);
     const auto clear = [&](int cell) {
-      return agreeing(cell) && cells_[cell].patch.contrast > 0.25F * *typical;
+      return agreeing(cell) && cells_[cell].patch.contrast > 0.25F * typical;
     };
     std::vector<int> firm;
     for (const int cell : agreeing_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -14,6 +15,13 @@ struct Pixels {
   int width = 0, height = 0;
 
   const std::uint8_t* row(int y) const { return data + static_cast<std::size_t>(y) * width; }
+  // The nearest pixel.
+  int at(Point p) const {
+    const auto nearest = [](float value, int size) {
+      return static_cast<int>(std::clamp(value + 0.5F, 0.F, size - 1.F));
+    };
+    return row(nearest(p.y, height))[nearest(p.x, width)];
+  }
 };
 
 // An image at sizes 1, 1/2, 1/4 ..., each made when first asked for. Not thread-safe.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace cvpattern {
+
+// The value that `share` of the others lie below. Reorders `values`, which must not be empty.
+template <class T>
+T quantile(std::vector<T>& values, double share) {
+  const auto place =
+      values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1) + 0.5);
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+}  // namespace cvpattern

@@ -1,0 +1,141 @@
+"""Generated pictures with known repeats."""
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+WORDS = """the of and to in that is was for with as by on be at which this from have not were their
+been more other would about between through without because however government information
+important different following development particular question understand something everything
+history country century printing pattern ornament chapter library evidence picture together
+nevertheless circumstances consideration representation establishment relationship"""
+
+
+def clutter(seed, width=320, height=240):
+    """Grey overlapping shapes of all sizes. Different seeds have nothing in common."""
+    rng = np.random.default_rng(seed)
+    count = width * height // 110
+    radii = np.minimum(4 / np.sqrt(rng.uniform(1e-4, 1, count)), 40)[:, None, None]
+    turns = np.sort(rng.uniform(0, 2 * np.pi, (count, 5)))
+    spokes = np.stack([np.cos(turns), np.sin(turns)], axis=2) * rng.uniform(1, 3, (count, 5, 1))
+    shapes = rng.uniform((0, 0), (width, height), (count, 1, 2)) + radii * spokes
+    canvas = np.full((height, width), 128, np.uint8)
+    for shape, grey in zip(shapes.astype(np.int32), rng.integers(25, 230, count), strict=True):
+        cv2.fillPoly(canvas, [shape], int(grey), cv2.LINE_AA)
+    return cv2.GaussianBlur(canvas, (0, 0), 0.7)
+
+
+def box(x, y, width, height):
+    return np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height) + (x - 0.5, y - 0.5)
+
+
+def paste(scene, art, centre, degrees=0, scale=1):
+    """Draws ``art`` into ``scene`` and returns where its corners went."""
+    height, width = art.shape
+    warp = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), degrees, scale)
+    warp[:, 2] += np.subtract(centre, ((width - 1) / 2, (height - 1) / 2))
+    cv2.warpAffine(art, warp, scene.shape[::-1], scene, borderMode=cv2.BORDER_TRANSPARENT)
+    return box(0, 0, width, height) @ warp[:, :2].T + warp[:, 2]
+
+
+def noisy(image, seed, sigma=2):
+    noise = np.random.default_rng(seed).normal(0, sigma, image.shape)
+    return np.clip(image + noise, 0, 255).astype(np.uint8)
+
+
+def scenes_with(art, count, seed=0, size=(320, 240), scales=(0.85, 1.15)):
+    """``count`` scenes that each hold ``art`` once, and its corners in each."""
+    rng = np.random.default_rng(seed)
+    scenes, corners = [], []
+    for number in range(count):
+        scene = clutter([seed, number], *size)
+        reach = max(scales) * np.hypot(*art.shape) / 2
+        centre = rng.uniform(reach, np.maximum(np.subtract(size, reach), reach))
+        corners.append(paste(scene, art, centre, rng.uniform(0, 360), rng.uniform(*scales)))
+        scenes.append(noisy(scene, number))
+    return scenes, corners
+
+
+def text_page(seed, size=(620, 877), height=13, font=None, words=None):
+    rng = np.random.default_rng(seed)
+    font = font or ImageFont.load_default(height)
+    words = words or WORDS.split()
+    page = Image.new("L", size, 240)
+    draw, margin = ImageDraw.Draw(page), size[0] // 14
+    for top in range(margin, size[1] - margin, round(1.35 * height)):
+        line = ""
+        while font.getlength(line) < size[0] - 2.7 * margin:
+            line += words[rng.integers(len(words))] + " "
+        draw.text((margin, top), line, 20, font)
+    return np.array(page)
+
+
+def ornament(seed, side):
+    """Black curls on paper, as a printer's woodcut is."""
+    rng = np.random.default_rng(seed)
+    field = cv2.GaussianBlur(rng.normal(size=(side, side)), (0, 0), side / 40)
+    return np.where(field > 0.2 * field.std(), 20, 240).astype(np.uint8)
+
+
+def lettered(image, text, at, height, grey=255):
+    picture = Image.fromarray(image)
+    font = ImageFont.load_default(height)
+    ImageDraw.Draw(picture).text(at, text, grey, font, stroke_width=2, stroke_fill=255 - grey)
+    return np.array(picture)
+
+
+def chart(seed):
+    """The same axes, title and labels around a different curve."""
+    picture = Image.new("L", (560, 400), 255)
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(18)
+    draw.rectangle((70, 50, 530, 330), outline=0, width=2)
+    draw.text((150, 15), "Relative expression by dose", 0, font)
+    draw.text((220, 365), "Time (hours)", 0, font)
+    for tick in range(6):
+        draw.text((62 + 90 * tick, 338), str(12 * tick), 0, font)
+        draw.text((25, 318 - 55 * tick), f"{0.4 * tick:.1f}", 0, font)
+    heights = np.random.default_rng(seed).uniform(70, 310, 14)
+    draw.line(list(zip(np.linspace(85, 515, 14), heights, strict=True)), 60, 3)
+    return np.array(picture)
+
+
+def lattice(seed, kind):
+    """Dots, squares or bricks, at some size and angle."""
+    rng = np.random.default_rng(seed)
+    angle, period = rng.uniform(0, np.pi), rng.uniform(18, 30)
+    y, x = np.mgrid[:300, :400] / period
+    u, v = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+    dark = {
+        "dots": np.hypot(u % 1 - 0.5, v % 1 - 0.5) < 0.3,
+        "squares": (u // 1 + v // 1) % 2 == 0,
+        "bricks": (v % 1 < 0.15) | ((u / 2 + v // 1 / 2) % 1 < 0.08),
+    }[kind]
+    return noisy(cv2.GaussianBlur(np.where(dark, 50.0, 200.0), (0, 0), 0.8), seed)
+
+
+def overlap(first, second):
+    """Intersection over union of two polygons."""
+    corners = np.vstack([first, second])
+    low = corners.min(axis=0)
+    zoom = 400 / np.ptp(corners, axis=0).max()
+    masks = [
+        cv2.fillPoly(np.zeros((402, 402), np.uint8), [np.rint((p - low) * zoom).astype(np.int32)], 1)
+        for p in (first, second)
+    ]
+    return (masks[0] & masks[1]).sum() / (masks[0] | masks[1]).sum()
+
+
+def pattern_at(result, places, least=0.7):
+    """The one pattern whose instances are exactly ``places``, pairs of image and polygon."""
+    found = [
+        pattern
+        for pattern in result.patterns
+        if len(pattern.instances) == len(places)
+        and all(
+            any(i.image == image and overlap(i.polygon, shape) >= least for i in pattern.instances)
+            for image, shape in places
+        )
+    ]
+    seen = [(p.kind, [(i.image, i.bbox) for i in p.instances][:12]) for p in result.patterns[:8]]
+    assert len(found) == 1, f"{len(result.patterns)} patterns: {seen}"
+    return found[0]
