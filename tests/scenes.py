@@ -119,7 +119,9 @@ def overlap(first, second):
     low = corners.min(axis=0)
     zoom = 400 / np.ptp(corners, axis=0).max()
     masks = [
-        cv2.fillPoly(np.zeros((402, 402), np.uint8), [np.rint((p - low) * zoom).astype(np.int32)], 1)
+        cv2.fillPoly(
+            np.zeros((402, 402), np.uint8), [np.rint((p - low) * zoom).astype(np.int32)], 1
+        )
         for p in (first, second)
     ]
     return (masks[0] & masks[1]).sum() / (masks[0] | masks[1]).sum()

@@ -28,7 +28,9 @@ def test_a_cloned_region_is_found_in_a_single_image():
     assert result.options["within_image"]
 
 
-@pytest.mark.parametrize(("columns", "rows", "gap"), [(2, 1, 0), (3, 1, 6), (5, 1, 0), (3, 2, 4), (4, 3, 10)])
+@pytest.mark.parametrize(
+    ("columns", "rows", "gap"), [(2, 1, 0), (3, 1, 6), (5, 1, 0), (3, 2, 4), (4, 3, 10)]
+)
 def test_copies_side_by_side_are_one_pattern(columns, rows, gap):
     scene, places = shelf(2, columns, rows, gap)
     result = cvpattern.discover(scene)
@@ -55,7 +57,12 @@ def test_mirrored_copies_are_flagged_against_the_majority():
     plain, _ = scenes_with(ART, 3, 1)
     mirrored, _ = scenes_with(ART[:, ::-1].copy(), 1, 2)
     (pattern,) = cvpattern.discover(mirrored + plain).patterns
-    assert {i.image: i.mirrored for i in pattern.instances} == {0: True, 1: False, 2: False, 3: False}
+    assert {i.image: i.mirrored for i in pattern.instances} == {
+        0: True,
+        1: False,
+        2: False,
+        3: False,
+    }
     assert all((np.linalg.det(i.transform) < 0) == i.mirrored for i in pattern.instances)
     (pattern,) = cvpattern.discover(mirrored + plain, mirror=False).patterns
     assert {instance.image for instance in pattern.instances} == {1, 2, 3}

@@ -63,7 +63,9 @@ def test_a_solid_box_is_one_pattern(pixels):
     images, places = [], []
     for view, turn in enumerate((0.6, 0.9)):
         scene, corners = clutter(10 + view, 480, 400), []
-        rotation = cv2.Rodrigues(np.array([0.5, 0, 0]))[0] @ cv2.Rodrigues(np.array([0, turn, 0]))[0]
+        rotation = (
+            cv2.Rodrigues(np.array([0.5, 0, 0]))[0] @ cv2.Rodrigues(np.array([0, turn, 0]))[0]
+        )
         for seed, face in faces.items():
             space = np.array(face) @ rotation.T + (0, 0, 8)
             corners.append(np.float32(700 * space[:, :2] / space[:, 2:] + (220 + 30 * view, 200)))
@@ -139,7 +141,9 @@ def test_a_watermark_is_an_overlay_and_joins_nothing_else():
     for number, (_, corners) in enumerate(pairs):
         places = [(2 * number + i, shape) for i, shape in enumerate(corners)]
         assert pattern_at(result, places, 0.6).kind == "object"
-    assert pattern_at(result, [(i, box(190, 293, 195, 28)) for i in range(7)], 0.5).kind == "overlay"
+    assert (
+        pattern_at(result, [(i, box(190, 293, 195, 28)) for i in range(7)], 0.5).kind == "overlay"
+    )
     assert len(result.patterns) == 4
 
 

@@ -18,7 +18,9 @@ import cvpattern
 
 
 def test_unrelated_clutter_gives_nothing():
-    assert cvpattern.discover([clutter(seed) for seed in range(20)], within_image=True).patterns == ()
+    assert (
+        cvpattern.discover([clutter(seed) for seed in range(20)], within_image=True).patterns == ()
+    )
 
 
 @pytest.mark.parametrize("kind", ["dots", "squares", "bricks"])
@@ -54,13 +56,17 @@ def test_an_ornament_is_the_only_pattern_on_large_pages_of_text():
 
 def test_fine_detail_finds_a_small_stamp_in_a_large_scan():
     scans = [cv2.resize(clutter(seed, 400, 300), (4000, 3000)) for seed in (1, 2)]
-    places = [(i, paste(scan, ornament(1, 150), (900 + 1700 * i, 1500), 20 * i)) for i, scan in enumerate(scans)]
+    places = [
+        (i, paste(scan, ornament(1, 150), (900 + 1700 * i, 1500), 20 * i))
+        for i, scan in enumerate(scans)
+    ]
     pattern_at(cvpattern.discover(scans, detail="fine"), places, 0.85)
 
 
 def test_thumbnails_are_paired_with_their_crops():
     thumbnails = [
-        cv2.resize(clutter(seed, 128, 128), (64, 64), interpolation=cv2.INTER_AREA) for seed in range(20)
+        cv2.resize(clutter(seed, 128, 128), (64, 64), interpolation=cv2.INTER_AREA)
+        for seed in range(20)
     ]
     result = cvpattern.discover(thumbnails + [each[6:57, 9:60] for each in thumbnails])
     pairs = sorted(sorted(i.image for i in pattern.instances) for pattern in result.patterns)
@@ -83,7 +89,6 @@ def test_the_score_rises_with_evidence():
     large, _ = scenes_with(clutter(1, 130, 130), 2, 1)
     small, _ = scenes_with(clutter(2, 60, 60), 2, 2)
     few = cvpattern.discover(large + small).patterns
-    
+
     assert [{i.image for i in pattern.instances} for pattern in few] == [{0, 1}, {2, 3}]
     assert few[0].score > few[1].score > 0
-    

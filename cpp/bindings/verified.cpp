@@ -145,10 +145,10 @@ py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& ar
     py::list members, bonds;
     for (auto& [sighting, variant, from_first] : pattern.members) {
       members.append(py::make_tuple(sighting.image, to_array<int>(std::move(sighting.region)),
-                                    sighting.whole, variant.code(), to_matrix(from_first)));
+                                    variant.code(), to_matrix(from_first)));
     }
     for (const Bond& bond : pattern.bonds) {
-      bonds.append(py::make_tuple(bond.link, bond.a, bond.b, bond.score));
+      bonds.append(py::make_tuple(bond.link, bond.a, bond.b, bond.score, bond.whole));
     }
     patterns.append(py::make_tuple(static_cast<int>(pattern.kind), pattern.score, members, bonds));
   }

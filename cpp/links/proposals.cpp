@@ -13,7 +13,8 @@ namespace {
 constexpr int kWindow = 40;     // matches compared on each side, along a space-filling curve
 constexpr int kMinSupport = 3;  // matches in a proposal
 constexpr int kCover = 4;       // proposals that a place serves before further ones are spare
-constexpr int kMaxProposals = 48;
+constexpr int kMaxFaces = 5;    // proposals from one cluster
+constexpr int kMaxProposals = 64;
 constexpr int kMaxSpares = 32;
 
 // Z-order: close codes are close in the image.
@@ -53,7 +54,7 @@ bool consistent(const Vote& v, const Vote& w) {
 }
 
 struct Cluster {
-  Proposal proposal;
+  std::vector<Proposal> proposals;  // for the best supported place, then for other faces
   std::vector<int> features;
 };
 
@@ -94,6 +95,30 @@ bool fit_cluster(const std::vector<Vote>& votes, int best, const std::vector<int
   return fitting >= kMinSupport && proposal.linear.stretch() < 4;
 }
 
+// The faces of a solid object run into one cluster, so votes that the maps so far leave
+// unexplained get a map of their own.
+std::vector<Proposal> proposals_of(const std::vector<Vote>& votes, std::vector<int> members,
+                                   const Candidate& target) {
+  std::vector<Proposal> proposals;
+  for (int attempt = 0; attempt < kMaxFaces && members.size() >= kMinSupport; ++attempt) {
+    const int best = *std::max_element(members.begin(), members.end(), [&](int i, int j) {
+      return votes[i].support < votes[j].support;
+    });
+    Proposal proposal;
+    proposal.image = target.image;
+    proposal.variant = target.variant;
+    const bool fitted = fit_cluster(votes, best, members, proposal);
+    if (fitted) proposals.push_back(proposal);
+    const auto settled = [&](int member) {
+      const Point step = votes[member].match.a - proposal.anchor.a;
+      const Point error = proposal.anchor.b + proposal.linear(step) - votes[member].match.b;
+      return member == best || (fitted && norm(error) < 4 + 0.03F * norm(step));
+    };
+    members.erase(std::remove_if(members.begin(), members.end(), settled), members.end());
+  }
+  return proposals;
+}
+
 // Clusters of consistent votes, all for one image and variant.
 void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Cluster>& clusters) {
   const auto count = static_cast<int>(votes.size());
@@ -115,13 +140,8 @@ void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Clus
   }
   for (const std::vector<int>& members : groups) {
     if (members.size() < kMinSupport) continue;
-    const int best = *std::max_element(members.begin(), members.end(), [&](int i, int j) {
-      return votes[i].support < votes[j].support;
-    });
-    Cluster found;
-    found.proposal.image = target.image;
-    found.proposal.variant = target.variant;
-    if (!fit_cluster(votes, best, members, found.proposal)) continue;
+    Cluster found{proposals_of(votes, members, target), {}};
+    if (found.proposals.empty()) continue;
     for (const int member : members) found.features.push_back(votes[member].feature);
     clusters.push_back(std::move(found));
   }
@@ -130,25 +150,38 @@ void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Clus
 std::vector<Proposal> select(std::vector<Cluster> clusters, int image,
                              const std::vector<std::uint32_t>& curve) {
   std::stable_sort(clusters.begin(), clusters.end(), [](const Cluster& c, const Cluster& d) {
-    return c.proposal.support > d.proposal.support;
+    return c.proposals.front().support > d.proposals.front().support;
   });
   std::unordered_map<int, int> uses;  // of each tile of 32 x 32 pixels
+  struct Target {
+    int support;  // of its strongest proposal
+    Region tiles;
+  };
+  std::unordered_map<int, Target> targets;
   std::vector<Proposal> proposals;
   int active = 0, spares = 0;
-  for (auto& [proposal, members] : clusters) {
+  for (auto& [faces, members] : clusters) {
+    Proposal& proposal = faces.front();
     std::vector<int> tiles;
     for (const int feature : members) tiles.push_back(static_cast<int>(curve[feature] >> 10U));
     const auto full = [&](int tile) { return uses[tile] >= kCover; };
     const bool covered = std::count_if(tiles.begin(), tiles.end(), full) >= 0.6 * tiles.size();
-    const bool own = proposal.image == image;
-    proposal.spare = static_cast<int>(active >= kMaxProposals || (covered && !own));
-    if (proposal.spare != 0) {
-      if (spares++ >= kMaxSpares) continue;
-    } else {
-      ++active;
-      for (const int tile : make_region(tiles)) uses[tile] += static_cast<int>(!own);
+    // The ways in which a row of copies matches one image are judged together, or not at all.
+    const auto known = targets.find(proposal.image);
+    const bool sibling = proposal.image == image ||
+                         (known != targets.end() && 4 * proposal.support > known->second.support);
+    if (active >= kMaxProposals || (covered && !sibling)) {
+      proposal.spare = 1;
+      if (!sibling && spares++ < kMaxSpares) proposals.push_back(proposal);
+      continue;
     }
-    proposals.push_back(proposal);
+    ++active;
+    proposals.insert(proposals.end(), faces.begin(), faces.end());
+    if (proposal.image == image) continue;
+    Target& target = targets.emplace(proposal.image, Target{proposal.support, {}}).first->second;
+    const Region own = make_region(tiles);
+    for (const int tile : own) uses[tile] += static_cast<int>(!holds(target.tiles, tile));
+    target.tiles = united(target.tiles, own);
   }
   return proposals;
 }

@@ -37,7 +37,7 @@ inline Proposal reversed(Proposal proposal) {
   return proposal;
 }
 
-// The proposals of image number `image`, strongest first and bounded in number.
+// The proposals of image number `image`, bounded in number.
 std::vector<Proposal> propose(int image, Span<Keypoint> keypoints,
                               std::vector<Candidate> candidates);
 

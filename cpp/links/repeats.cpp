@@ -10,16 +10,20 @@
 namespace cvpattern {
 namespace {
 
+struct Grids {
+  Grid a, b;
+};
+
 // The part of a draft whose points in a satisfy `keep`.
-Draft part_of(const Draft& whole, const Grid& grid, const std::function<bool(Point)>& keep) {
+Draft part_of(const Draft& whole, const Grids& grids, const std::function<bool(Point)>& keep) {
   Draft part = whole;
   Link& link = part.link;
   const Matrix3 a_from_b = link.b_from_a.inverse();
   const auto erase_if = [](auto& values, const auto& condition) {
     values.erase(std::remove_if(values.begin(), values.end(), condition), values.end());
   };
-  erase_if(link.region_a, [&](int cell) { return !keep(grid.centre(cell)); });
-  erase_if(link.region_b, [&](int cell) { return !keep(a_from_b(grid.centre(cell))); });
+  erase_if(link.region_a, [&](int cell) { return !keep(grids.a.centre(cell)); });
+  erase_if(link.region_b, [&](int cell) { return !keep(a_from_b(grids.b.centre(cell))); });
   erase_if(part.tracks, [&](const Match& m) { return !keep(m.a); });
   link.matches.clear();
   part.features.clear();
@@ -81,7 +85,7 @@ float self_overlap(const Region& region, const Shift& shift, const Grid& grid) {
 }
 
 // Cuts a draft across `period` into slices of that length, centred on its matches.
-void slice(const Draft& draft, Point period, const Grid& grid, std::vector<Draft>& slices) {
+void slice(const Draft& draft, Point period, const Grids& grids, std::vector<Draft>& slices) {
   const auto along = [&](Point p) { return dot(p, period) / squared_norm(period); };
   std::vector<float> places;
   for (const Match& m : draft.link.matches) places.push_back(along(m.a));
@@ -90,13 +94,13 @@ void slice(const Draft& draft, Point period, const Grid& grid, std::vector<Draft
   for (int i = 0; i < count; ++i) {
     const float start = (low + high - count) / 2 + i;
     slices.push_back(
-        part_of(draft, grid, [&](Point p) { return along(p) >= start && along(p) < start + 1; }));
+        part_of(draft, grids, [&](Point p) { return along(p) >= start && along(p) < start + 1; }));
   }
 }
 
 // Two kinds of product on two shelves may repeat at the same step. So a draft is cut along `step`
 // wherever a band without matches, a fifth of the step wide, parts it.
-std::vector<Draft> lanes(const Draft& draft, Point step, const Grid& grid) {
+std::vector<Draft> lanes(const Draft& draft, Point step, const Grids& grids) {
   constexpr float kGap = 0.2F, kMinLane = 0.6F;
   const auto across = [&](Point p) { return cross(step, p) / squared_norm(step); };
   std::vector<float> places;
@@ -111,14 +115,15 @@ std::vector<Draft> lanes(const Draft& draft, Point step, const Grid& grid) {
     }
     const float low = places[first] - kGap / 2, high = places[last] + kGap / 2;
     parts.push_back(
-        part_of(draft, grid, [&](Point p) { return across(p) > low && across(p) < high; }));
+        part_of(draft, grids, [&](Point p) { return across(p) > low && across(p) < high; }));
     first = last + 1;
   }
   return parts.size() > 1 ? parts : std::vector{draft};
 }
 
 // Slices the drafts until none holds two copies under any of the shifts.
-std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts, const Grid& grid) {
+std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts,
+                          const Grids& grids) {
   std::stable_sort(shifts.begin(), shifts.end(), [](const Shift& s, const Shift& t) {
     return squared_norm(s.step) < squared_norm(t.step);
   });
@@ -127,8 +132,8 @@ std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts, 
     for (Draft& piece : pieces) {
       if (piece.features.size() < 4) continue;
       const bool own = piece.link.b_from_a.m == shift.map.m;
-      if (self_overlap(piece.link.region_a, shift, grid) > (own ? 0.02F : 0.15F)) {
-        slice(piece, shift.step, grid, cut);
+      if (self_overlap(piece.link.region_a, shift, grids.a) > (own ? 0.02F : 0.15F)) {
+        slice(piece, shift.step, grids, cut);
       } else {
         cut.push_back(std::move(piece));
       }
@@ -141,29 +146,29 @@ std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts, 
 }  // namespace
 
 std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& drafts) {
-  const Grid grid = view.grid();
+  const Grids grids{view.grid(), view.grid()};
   std::vector<Draft> pieces;
   std::vector<Shift> shifts;
   for (const Draft& draft : drafts) {
     const Link& link = draft.link;
     if (link.matches.empty()) continue;
-    const std::vector<Point> fixed = fixed_points(link, grid);
+    const std::vector<Point> fixed = fixed_points(link, grids.a);
     if (!fixed.empty() && (!link.variant.mirrored || crosses_axis(view, draft, fixed))) continue;
     const Match first = link.matches.front(), centre = centroid(link.matches);
     const Point across = first.b - first.a, step = centre.b - centre.a;
     if (norm(link.b_from_a(first.b) - first.a) < 0.2F * norm(across)) {
       // A map that swaps two copies covers both. One direction is enough.
       pieces.push_back(
-          part_of(draft, grid, [&](Point p) { return dot(link.b_from_a(p) - p, across) > 0; }));
+          part_of(draft, grids, [&](Point p) { return dot(link.b_from_a(p) - p, across) > 0; }));
     } else if (norm(step) > kRegionCell) {
-      for (Draft& lane : lanes(draft, step, grid)) pieces.push_back(std::move(lane));
+      for (Draft& lane : lanes(draft, step, grids)) pieces.push_back(std::move(lane));
       shifts.push_back({link.region_a, link.b_from_a, step});
     }
   }
-  return cut_by(std::move(pieces), std::move(shifts), grid);
+  return cut_by(std::move(pieces), std::move(shifts), grids);
 }
 
-std::vector<Draft> separate_rows(const View& a, std::vector<Draft> drafts) {
+std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft> drafts) {
   std::vector<Shift> shifts;
   for (auto row = drafts.begin(); row != drafts.end(); ++row) {
     const Link& main = row->link;
@@ -183,7 +188,7 @@ std::vector<Draft> separate_rows(const View& a, std::vector<Draft> drafts) {
       }
     }
   }
-  return cut_by(std::move(drafts), std::move(shifts), a.grid());
+  return cut_by(std::move(drafts), std::move(shifts), {a.grid(), b.grid()});
 }
 
 }  // namespace cvpattern

@@ -15,6 +15,6 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
 // Two images that each hold a row of copies match in several ways, one step apart. Those drafts,
 // which come strongest first, are cut into one for each pair of copies. Two views of a whole scene
 // are left whole, whatever repeats in it.
-std::vector<Draft> separate_rows(const View& a, std::vector<Draft> drafts);
+std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft> drafts);
 
 }  // namespace cvpattern

@@ -36,33 +36,33 @@ int features_in(const View& view, const Region& region) {
   return count;
 }
 
-// The share of the matches that another feature of the same link would fit about as well. In a
-// lattice that is nearly all of them, and they prove no more than one does.
-// Identical descriptors in two images are a copy, lattice or not.
-double ambiguous_share(const View& a, const std::vector<FeatureMatch>& matches, bool two_images) {
-  const auto identical = [](const FeatureMatch& m) { return m.distance == 0; };
-  if (two_images && matches.size() > 0.5 * a.keypoints.size() &&
-      std::all_of(matches.begin(), matches.end(), identical))
-    return 0;
-  const std::size_t step = 1 + matches.size() / 32;
-  int tested = 0, ambiguous = 0;
-  for (std::size_t i = 0; i < matches.size(); i += step, ++tested) {
-    const FeatureMatch& m = matches[i];
-    const std::int32_t limit = std::max(m.distance * 5 / 4, 100 * 100);
-    ambiguous += std::any_of(matches.begin(), matches.end(), [&](const FeatureMatch& other) {
-      return other.a != m.a && squared_distance(a.descriptors[m.a], a.descriptors[other.a]) < limit;
-    });
+// The number of matches, with those that look alike counted once: a lattice has a handful, however
+// large it is. Past a sample, it is extrapolated.
+double vocabulary(const View& a, const std::vector<FeatureMatch>& matches) {
+  const std::size_t step = 1 + matches.size() / 128;
+  std::vector<const Descriptor*> words;
+  double sampled = 0;
+  for (std::size_t i = 0; i < matches.size(); i += step, ++sampled) {
+    const Descriptor& descriptor = a.descriptors[matches[i].a];
+    const std::int32_t limit = std::clamp(2 * matches[i].distance, 130 * 130, 200 * 200);
+    const auto alike = [&](const Descriptor* w) {
+      return squared_distance(*w, descriptor) < limit;
+    };
+    if (std::none_of(words.begin(), words.end(), alike)) words.push_back(&descriptor);
   }
-  return static_cast<double>(ambiguous) / tested;
+  return words.size() * std::pow(matches.size() / sampled, words.size() / sampled);
+}
+
+// Whether two images have the very same features, which makes even a lattice a copy.
+bool identical(const View& a, const View& b) {
+  return std::equal(a.descriptors.begin(), a.descriptors.end(), b.descriptors.begin(),
+                    b.descriptors.end());
 }
 
 // Whether the link is a dense sheet of matches that is many features wide, as a whole page or one
 // stamp of many is. A word or two that recur in a text are not.
-bool is_sheet(const View& a, const Draft& draft, double distinct) {
-  if (distinct < 30 || distinct < 0.3 * draft.features.size() ||
-      draft.link.evidence.differing > 0.2F) {
-    return false;
-  }
+bool is_sheet(const View& a, const Draft& draft, double vocabulary) {
+  if (vocabulary < 35 || draft.link.evidence.differing > 0.2F) return false;
   std::vector<Point> points;
   std::vector<float> scales;
   for (const FeatureMatch& m : draft.features) {
@@ -73,7 +73,7 @@ bool is_sheet(const View& a, const Draft& draft, double distinct) {
   const auto enclosed =
       std::count_if(a.keypoints.begin(), a.keypoints.end(),
                     [&](const Keypoint& k) { return hull.distance(position(k)) == 0; });
-  return hull.width() > 15 * quantile(scales, 0.5) && (distinct > 0.2 * enclosed || distinct > 200);
+  return hull.width() > 15 * quantile(scales, 0.5) && points.size() > 0.2 * enclosed;
 }
 
 // Of the pixels in and around the agreeing patches.
@@ -106,13 +106,15 @@ void weigh(const View& a, const View& b, Draft& draft) {
   evidence.ground = ground_share(a.pixels, draft.tracks);
 
   const auto matches = static_cast<double>(draft.features.size());
-  double telling = matches * (1 - ambiguous_share(a, draft.features, link.a != link.b));
+  const bool twins = link.a != link.b && link.evidence.differing == 0 && identical(a, b);
+  double telling = twins ? matches : vocabulary(a, draft.features);
   const auto is_stock = [&](const FeatureMatch& m) {
     return std::max(a.isolation[m.a], b.isolation[m.b]) < kStock;
   };
   const double stock =
       std::count_if(draft.features.begin(), draft.features.end(), is_stock) / matches;
-  if (stock > 0.4 && !is_sheet(a, draft, telling)) telling *= std::max((0.85 - stock) / 0.45, 0.0);
+  if (stock > 0.4 && !twins && !is_sheet(a, draft, telling))
+    telling *= std::max((0.85 - stock) / 0.45, 0.0);
   if (telling < 3.5) return;
 
   // A feature has a chance match if another lies within its window (some 25 square pixels), has

@@ -42,15 +42,20 @@ bool meet(const Draft& first, const Draft& second) {
     });
   }
   if (continuous < 3) return false;
+  // Two motions that both explain the same pixels are one.
+  if (share_in(second.link.region_a, first.link.region_a) > 0.3F &&
+      share_in(second.link.region_b, first.link.region_b) > 0.3F)
+    return true;
 
-  std::vector<Match> both = own;
-  both.insert(both.end(), other.begin(), other.end());
+  // Patches on straight edges slide along them, so only the matches can test the geometry.
+  std::vector<Match> both = first.link.matches;
+  both.insert(both.end(), second.link.matches.begin(), second.link.matches.end());
   const auto fundamental = fit_fundamental(both);
+  const auto astray = [&](const Match& m) { return sampson_distance(*fundamental, m) > 2; };
   const auto obeys = [&](const std::vector<Match>& matches) {
-    const auto near = [&](const Match& m) { return sampson_distance(*fundamental, m) < 2; };
-    return std::count_if(matches.begin(), matches.end(), near) >= 0.75 * matches.size();
+    return std::count_if(matches.begin(), matches.end(), astray) <= 0.3 * matches.size();
   };
-  return fundamental && obeys(own) && obeys(other);
+  return fundamental && obeys(first.link.matches) && obeys(second.link.matches);
 }
 
 template <class T>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/quantile.h"
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
 #include "links/draft.h"
@@ -99,19 +100,13 @@ class PairVerifier {
       drafts_ = separate_copies(a_, drafts_);
     } else {
       join_faces(a_, drafts_);
-      drafts_ = separate_rows(a_, std::move(drafts_));
+      drafts_ = separate_rows(a_, b_, std::move(drafts_));
     }
     std::vector<Link> links;
     for (Draft& draft : drafts_) {
       weigh(a_, b_, draft);
       if (draft.link.evidence.surprise < kMinSurprise) continue;
-      // One window laid on the next is not a second way in which two views of a house match, nor is
-      // a symmetric part of it laid on itself.
-      const auto overrules = [&](const Link& other) {
-        const float limit = draft.link.variant.code() == other.variant.code() ? 0.6F : 0.2F;
-        return share_in(draft.link.region_a, other.region_a) > limit &&
-               share_in(draft.link.region_b, other.region_b) > limit;
-      };
+      const auto overrules = [&](const Link& other) { return is_echo(draft.link, other); };
       if (std::none_of(links.begin(), links.end(), overrules))
         links.push_back(std::move(draft.link));
     }
@@ -119,6 +114,17 @@ class PairVerifier {
   }
 
  private:
+  // One window laid on the next is not a second way in which two views of a house match, nor is a
+  // symmetric part laid on itself.
+  bool is_echo(const Link& link, const Link& stronger) const {
+    const bool faint = !within_ && link.evidence.surprise < 0.15F * stronger.evidence.surprise;
+    const int reach = faint ? 3 : 0;
+    const float in_a = share_in(link.region_a, widened(stronger.region_a, a_.grid(), reach));
+    const float in_b = share_in(link.region_b, widened(stronger.region_b, b_.grid(), reach));
+    if (link.variant.code() != stronger.variant.code()) return std::min(in_a, in_b) > 0.2F;
+    return std::max(in_a, in_b) > 0.6F && std::min(in_a, in_b) > 0.35F;
+  }
+
   // Whether a draft has this match already, or one so much stronger joins these two places that
   // another map between them could only be an echo.
   bool explained(Match match, Variant variant, std::size_t support) const {
@@ -129,7 +135,10 @@ class PairVerifier {
       if (link.variant.code() == variant.code() && norm(link.b_from_a(m.a) - m.b) < 4 * scale) {
         return true;
       }
-      return !within_ && link.matches.size() > 12 * support &&
+      const bool relief = link.model == Model::kFundamental &&
+                          link.variant.code() == variant.code() &&
+                          norm(link.b_from_a(m.a) - m.b) < 16 * scale;
+      return !within_ && (relief || link.matches.size() > 12 * support) &&
              holds(link.region_b, b_.grid().cell(m.b));
     };
     return std::any_of(drafts_.begin(), drafts_.end(), [&](const Draft& draft) {
@@ -149,20 +158,11 @@ class PairVerifier {
 
   bool check_pixels(Draft& draft) {
     Link& link = draft.link;
-    const auto look = [&](bool coarser) {
-      return find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches,
-                            link.variant.inverted, coarser);
-    };
-    const auto blurred = [](const PatchCounts& counts) {
-      return counts.corners + counts.edges < 2 * counts.differing && counts.differing > 60;
-    };
-    std::optional<Agreement> found = look(false);
-    if (found ? blurred(found->inside) : link.matches.size() >= 8) {
-      std::optional<Agreement> coarse = look(true);
-      if (coarse && (!found || coarse->region_a.size() > 1.2 * found->region_a.size())) {
-        found = std::move(coarse);
-      }
-    }
+    std::vector<float> scales;
+    for (const FeatureMatch& m : draft.features) scales.push_back(a_.keypoints[m.a].scale);
+    std::optional<Agreement> found =
+        find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, quantile(scales, 0.3),
+                       link.variant.inverted);
     if (!found) return false;
 
     link.b_from_a = found->b_from_a;

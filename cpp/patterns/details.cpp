@@ -13,19 +13,23 @@ namespace {
 constexpr float kDetail = 0.35F;  // of a full view
 
 // How much of the pattern each member is known to show: the area, in the first member's frame, of
-// its largest link to a member that was placed before it.
+// its largest link to a member that was placed before it, and no more than that one shows.
 std::vector<float> areas_shown(const Pattern& pattern, Span<Link> links) {
   std::vector<float> areas(pattern.members.size());
-  for (const Bond& bond : pattern.bonds) {
+  std::vector<Bond> bonds = pattern.bonds;
+  std::stable_sort(bonds.begin(), bonds.end(), [](const Bond& b, const Bond& c) {
+    return std::min(b.a, b.b) < std::min(c.a, c.b);
+  });
+  for (const Bond& bond : bonds) {
     const Link& link = links[bond.link];
     const Match centre = centroid(link.matches);
-    const bool from_a = bond.a < bond.b;
-    const Matrix3 to_first = pattern.members[from_a ? bond.a : bond.b].from_first.inverse();
+    const auto [earlier, later] = std::minmax(bond.a, bond.b);
+    const bool from_a = earlier == bond.a;
+    const Matrix3 to_first = pattern.members[earlier].from_first.inverse();
     const float area = (from_a ? link.region_a : link.region_b).size() *
                        std::abs(to_first.jacobian(from_a ? centre.a : centre.b).determinant());
-    for (const int member : {from_a ? bond.b : bond.a, std::min(bond.a, bond.b) == 0 ? 0 : -1}) {
-      if (member >= 0 && area > areas[member]) areas[member] = area;
-    }
+    if (earlier == 0) areas[0] = std::max(areas[0], area);
+    areas[later] = std::max(areas[later], std::min(area, areas[earlier]));
   }
   return areas;
 }
@@ -60,7 +64,7 @@ std::vector<Pattern> split_off_details(Pattern& pattern, Span<Link> links) {
   for (std::size_t member = 1; member < count; ++member) {
     const auto fuller = [&](float area) { return areas[member] < kDetail * area; };
     const auto full_views = std::count_if(areas.begin(), areas.end(), fuller);
-    detail[member] = full_views >= std::max<std::ptrdiff_t>(2, count / 3) &&
+    detail[member] = full_views >= std::max<std::ptrdiff_t>(2, count / 8) &&
                      !pattern.members[member].sighting.whole;
   }
   if (std::count(detail.begin(), detail.end(), 1) == 0) return {};

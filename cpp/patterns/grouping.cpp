@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "patterns/occlusion.h"
 
@@ -102,22 +103,38 @@ void dissolve_fragment(const std::vector<int>& members, bool within_image, Insta
     }
   }
   for (const auto& [pattern, pairs] : hosted) {
-    if (pairs.size() + free < members.size()) continue;
+    // One host from elsewhere may be a neighbour whose region overshoots.
+    if (pairs.size() + free + (pairs.size() >= 3 && free > 0) < members.size()) continue;
     float share = 0;
     bool scene = false;
     std::vector<int> hosts;
     for (const auto& [member, host] : pairs) {
       share = std::max(share, share_in(instances[host].region, instances[member].region));
-      scene |= instances[host].whole;
+      scene |= instances[host].whole && !instances[member].solid;
       hosts.push_back(host);
     }
     const bool repeats = within_image && make_region(hosts).size() < hosts.size();
     const bool often_alone = free >= std::max<int>(2, pairs.size());
-    if (repeats || (scene && free > 0 && share < 0.5F) || (often_alone && share < 0.25F)) continue;
+    if (repeats || (scene && free > 0) || (often_alone && share < 0.25F)) continue;
     instances.join(members.front(), pattern);
-    for (const auto& [member, host] : pairs) instances.fold(member, host, !scene);
+    for (const auto& [member, host] : pairs) instances.fold(member, host, !instances[host].whole);
     return;
   }
+}
+
+// A logo that two products on a shelf share is shown once for each product, not for each packet.
+void thin_shared_part(const std::vector<int>& members, Instances& instances) {
+  std::set<std::pair<int, int>> seen;  // the host's pattern, the image
+  std::vector<int> surplus;
+  for (const int member : members) {
+    const std::vector<int> hosts = hosts_of(member, instances);
+    if (hosts.empty()) return;
+    if (!seen.emplace(instances.pattern(hosts.front()), instances[member].image).second)
+      surplus.push_back(member);
+  }
+  if (seen.begin()->first == seen.rbegin()->first || seen.begin()->second != seen.rbegin()->second)
+    return;
+  for (const int member : surplus) instances.remove(member);
 }
 
 // Copies side by side overlap a little, as each link draws the line between them elsewhere. A cell
@@ -195,7 +212,10 @@ Instances group_links(Span<ImageSize> images, Span<Link> links, const Execution&
     execution.poll();
     const Link& link = links[index];
     const bool whole = fills_frames(link, images);
-    add_link(index, {{{link.a, link.region_a, whole}, {link.b, link.region_b, whole}}}, instances);
+    const bool solid = link.model == Model::kFundamental;
+    add_link(index,
+             {{{link.a, link.region_a, whole, solid}, {link.b, link.region_b, whole, solid}}},
+             instances);
   }
   const bool within_image =
       std::any_of(links.begin(), links.end(), [](const Link& link) { return link.a == link.b; });
@@ -211,8 +231,11 @@ Instances group_links(Span<ImageSize> images, Span<Link> links, const Execution&
     }
   }
   for (const std::vector<int>& members : instances.by_pattern()) {
-    if (!is_row(members, instances)) continue;
-    for (const int member : members) instances.remove(member);
+    if (is_row(members, instances)) {
+      for (const int member : members) instances.remove(member);
+    } else {
+      thin_shared_part(members, instances);
+    }
   }
   for (int image = 0; image < static_cast<int>(images.size()); ++image) {
     part_neighbours(image, images[image].grid(), instances);

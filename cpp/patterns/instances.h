@@ -22,6 +22,8 @@ struct Sighting {
   // Set if the whole image is a copy or a crop of another, so that the region ends at a frame
   // and not where the content changes.
   bool whole = false;
+  // Set if its strongest link has relief, as a view of a building has and a print has not.
+  bool solid = false;
   // Set if it was joined to a pattern of which it shows only a part.
   bool partial = false;
 };

@@ -1,6 +1,7 @@
 #include "patterns/kinds.h"
 
 #include <algorithm>
+#include <set>
 
 #include "geometry/fitting.h"
 
@@ -36,8 +37,10 @@ bool is_template(const Link& link) {
 
 bool is_overlay(const Pattern& pattern, Span<ImageSize> images, Span<Link> links) {
   const auto stamped = [&](const Bond& bond) { return is_stamped(links[bond.link], images); };
-  return pattern.members.size() >= 3 && std::count_if(pattern.bonds.begin(), pattern.bonds.end(),
-                                                      stamped) > 0.8 * pattern.bonds.size();
+  std::set<int> stamped_images;
+  for (const Member& member : pattern.members) stamped_images.insert(member.sighting.image);
+  return stamped_images.size() >= 3 && std::count_if(pattern.bonds.begin(), pattern.bonds.end(),
+                                                     stamped) > 0.8 * pattern.bonds.size();
 }
 
 }  // namespace cvpattern

@@ -16,6 +16,10 @@ namespace cvpattern {
 
 namespace {
 
+// Any link with a positive score may add an instance, but a pattern needs one this good: real
+// pictures have more in common by chance than the independent features that the score assumes.
+constexpr double kMinScore = 6;
+
 // The patterns of the links in `order`, which come strongest first.
 std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
                                  const std::vector<int>& order, std::int64_t features,
@@ -40,7 +44,8 @@ std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
     if (a < 0 || b < 0 || a == b || places[a].first != places[b].first) continue;
     if (!joined.emplace(std::min(a, b), std::max(a, b)).second) continue;
     patterns[places[a].first].bonds.push_back({order[rank], places[a].second, places[b].second,
-                                               link_score(significant[rank].evidence, features)});
+                                               link_score(significant[rank].evidence, features),
+                                               fills_frames(significant[rank], images)});
   }
   const auto unbonded = [](const Pattern& pattern) { return pattern.bonds.empty(); };
   patterns.erase(std::remove_if(patterns.begin(), patterns.end(), unbonded), patterns.end());
@@ -55,6 +60,8 @@ std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
       patterns.push_back(std::move(detail));
     }
   }
+  const auto weak = [](const Pattern& pattern) { return pattern.score < kMinScore; };
+  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), weak), patterns.end());
   return patterns;
 }
 

@@ -19,6 +19,7 @@ struct Bond {
   int link;  // index into the links given
   int a, b;  // the members at its ends
   double score;
+  bool whole = false;  // the link explains all that the two images have in common
 };
 
 enum class Kind : int {

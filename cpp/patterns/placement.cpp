@@ -115,7 +115,7 @@ void place_members(Pattern& pattern, Span<Link> links) {
   }
   DisjointSets tree(order.size());
   for (const Bond& old : pattern.bonds) {
-    const Bond bond{old.link, number[old.a], number[old.b], old.score};
+    const Bond bond{old.link, number[old.a], number[old.b], old.score, old.whole};
     if (bond.a < 0 || bond.b < 0) continue;
     if (tree.join(bond.a, bond.b) || agrees(bond, placed, links[bond.link])) {
       placed.bonds.push_back(bond);

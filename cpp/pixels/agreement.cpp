@@ -12,8 +12,10 @@
 namespace cvpattern {
 namespace {
 
-constexpr int kStride = 8;           // between patches, in pixels of their level
-constexpr float kPatchBudget = 500;  // patches within the seeds' hull, at most
+constexpr int kStride = 8;             // between patches, in pixels of their level
+constexpr float kPatchBudget = 500;    // patches within the seeds' hull, at most
+constexpr float kPatchesPerSeed = 12;  // at most, when it comes to choosing their size
+constexpr float kFinestGrain = 2.6F;   // pixels: the size of a sharp image's usual keypoint
 constexpr int kReach = 4;  // steps that the flood takes from a corner without meeting another
 constexpr int kMinCorners = 3;
 
@@ -248,13 +250,25 @@ class Flood {
 };
 
 std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, Span<Match> seeds,
-                               bool inverted, bool coarser) {
+                               float grain, bool inverted) {
+  // A few stray seeds must not make the patches too coarse to tell one text from another.
+  std::vector<float> xs, ys, distances;
+  for (const Match& seed : seeds) {
+    xs.push_back(seed.a.x);
+    ys.push_back(seed.a.y);
+  }
+  const Point middle{quantile(xs, 0.5), quantile(ys, 0.5)};
+  for (const Match& seed : seeds) distances.push_back(norm(seed.a - middle));
+  const float limit = 3 * quantile(distances, 0.5);
   std::vector<Point> points;
-  for (const Match& seed : seeds) points.push_back(seed.a);
+  for (const Match& seed : seeds) {
+    if (norm(seed.a - middle) <= limit) points.push_back(seed.a);
+  }
   const float patches = ConvexHull(points).area() / (kStride * kStride);
-  int level = 0;
-  while (patches > std::ldexp(kPatchBudget, 2 * level)) ++level;
-  Flood state(a, b, b_from_a, level + coarser, inverted);
+  int level = std::clamp(std::ilogb(grain / kFinestGrain), 0, 3);
+  while (std::min(patches, kPatchesPerSeed * points.size()) > std::ldexp(kPatchBudget, 2 * level))
+    ++level;
+  Flood state(a, b, b_from_a, level, inverted);
   if (!state.spread(seeds)) return {};
   Agreement found = state.result();
   if (found.region_a.empty() || found.region_b.empty()) return {};
@@ -264,13 +278,14 @@ std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, 
 }  // namespace
 
 std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b_from_a,
-                                        Span<Match> seeds, bool inverted, bool coarser) {
-  if (b_from_a.jacobian(centroid(seeds).a).scale() >= 1) {
-    return flood(a, b, b_from_a, seeds, inverted, coarser);
+                                        Span<Match> seeds, float grain, bool inverted) {
+  const float scale = b_from_a.jacobian(centroid(seeds).a).scale();
+  if (scale >= 1) {
+    return flood(a, b, b_from_a, seeds, grain, inverted);
   }
   std::vector<Match> swapped;
   for (const Match& seed : seeds) swapped.push_back({seed.b, seed.a});
-  auto found = flood(b, a, b_from_a.inverse(), swapped, inverted, coarser);
+  auto found = flood(b, a, b_from_a.inverse(), swapped, grain * scale, inverted);
   if (found) {
     found->b_from_a = found->b_from_a.inverse();
     std::swap(found->region_a, found->region_b);

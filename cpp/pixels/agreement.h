@@ -26,9 +26,10 @@ struct Agreement {
 
 // Patches follow their neighbours, not just `b_from_a`, so the region spreads over curved surfaces
 // and around the edges of solid ones, and stops where the motion jumps. The patch size grows with
-// the area that the seeds span, which bounds the cost; `coarser` doubles it, for blurred images.
-// Empty if hardly any patch agrees.
+// the area that the seeds span, which bounds the cost, and with `grain`, the size of the finer
+// keypoints that matched in a, which is large if either image is blurred. Empty if hardly any patch
+// agrees.
 std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b_from_a,
-                                        Span<Match> seeds, bool inverted, bool coarser);
+                                        Span<Match> seeds, float grain, bool inverted);
 
 }  // namespace cvpattern

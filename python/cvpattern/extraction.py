@@ -4,6 +4,7 @@ from operator import attrgetter
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from ._arrays import Bytes, Doubles
 from ._settings import library_settings
@@ -12,10 +13,16 @@ from .masks import Masks, single_image
 from .reading import ImageLike, Source
 from .working import WorkingImage, read_working, resized_keypoints
 
-_CONTRAST = 0.02  # half of OpenCV's default, for dim and blurred things
-_PIXELS_PER_FEATURE = 140
-_MIN_BUDGET = 2200
+# OpenCV doubles an image and starts its scale space at σ = 1.6. Three quarters of both gives the
+# same scale space from 56% of the pixels: it finds as much in half the time.
+_SHRINK = 0.75
+_SIGMA = 1.6 * _SHRINK
+_CONTRAST = 0.03
+_MIN_BUDGET = 2000  # features
+_PIXELS_PER_FEATURE = 155  # of the working size
 _TILE = 48  # pixels; features are spread over tiles of this side
+_DEVIATION = 40  # grey levels: local contrast is drawn towards this
+_MAX_GAIN = 3
 
 
 def extract(
@@ -62,17 +69,36 @@ def sift(image: WorkingImage) -> tuple[Doubles, Bytes]:
     # OpenCV keeps the features of highest contrast, and describes no others. That is the cheapest
     # way to the budget, but on a page, type would use it all up; and it comes before the mask.
     crowded = image.pixels.size > 2 * _MIN_BUDGET * _PIXELS_PER_FEATURE or image.allowed is not None
-    detector = cv2.SIFT.create(0 if crowded else budget, 3, _CONTRAST, 10, 1.6, cv2.CV_8U, True)
-    found, descriptors = detector.detectAndCompute(image.pixels, image.allowed)
+    detector = cv2.SIFT.create(0 if crowded else budget, 3, _CONTRAST, 10, _SIGMA, cv2.CV_8U, True)
+    small = max(1, round(_SHRINK * image.size[0])), max(1, round(_SHRINK * image.size[1]))
+    pixels = cv2.resize(image.pixels, small, interpolation=cv2.INTER_CUBIC)
+    allowed = None if image.allowed is None else cv2.resize(image.allowed, small)
+    found, descriptors = detector.detectAndCompute(_evened(pixels), allowed)
     if not found:
         return np.zeros((0, 4)), np.zeros((0, 128), np.uint8)
     size, angle = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "angle"))
     keypoints = np.column_stack([cv2.KeyPoint.convert(found), size, np.deg2rad(angle)])
+    keypoints = resized_keypoints(keypoints, small, image.size)
     kept = np.arange(len(found))
     if len(found) > budget:
         contrast = np.fromiter(map(attrgetter("response"), found), float)
         kept = _spread(keypoints, contrast * size, budget)
     return keypoints[kept], np.asarray(descriptors, np.uint8)[kept]
+
+
+def _evened(pixels: Bytes) -> Bytes:
+    """With the contrast of faint parts raised, so that they get their share of the features."""
+    height, width = pixels.shape
+    coarse = max(1, width // 8), max(1, height // 8)
+
+    def local(values: MatLike) -> MatLike:
+        return cv2.GaussianBlur(cv2.resize(values, coarse, interpolation=cv2.INTER_AREA), (0, 0), 2)
+
+    grey = pixels.astype(np.float32)
+    grey -= cv2.resize(local(grey), (width, height))
+    gain = (local(grey * grey) / _DEVIATION**2 + _MAX_GAIN ** (1 / -0.3)) ** -0.3
+    grey *= cv2.resize(gain, (width, height))
+    return np.asarray(cv2.addWeighted(grey, 1, grey, 0, 128, dtype=cv2.CV_8U), np.uint8)
 
 
 def _spread(keypoints: Doubles, merit: Doubles, budget: int) -> np.ndarray:

@@ -8,8 +8,8 @@ from .._arrays import Bytes, Doubles, Floats, Ints
 
 _View = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None]
 _Link = tuple[int, int, int, int, Doubles, Floats, Ints, Ints, Floats]
-_Member = tuple[int, Ints, bool, int, Doubles]
-_Bond = tuple[int, int, int, float]
+_Member = tuple[int, Ints, int, Doubles]
+_Bond = tuple[int, int, int, float, bool]
 
 PROPOSAL: np.dtype[Any]
 REGION_CELL: int

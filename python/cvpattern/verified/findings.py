@@ -39,7 +39,7 @@ def findings(
             Instance(
                 image=numbers[member.image],
                 polygon=_moved(polygon, scale),
-                points=_moved(_distinct(np.concatenate(matched)), scale),
+                points=_moved(_within(polygon, _distinct(np.concatenate(matched))), scale),
                 mirrored=bool(member.variant & MIRRORED),
                 inverted=bool(member.variant & INVERTED),
                 transform=_normalised(scale @ member.from_first @ from_first),
@@ -77,6 +77,18 @@ def _moved(points: np.ndarray, scale: Doubles) -> Doubles:
 
 def _distinct(points: np.ndarray) -> np.ndarray:
     return np.unique(points.view(np.complex64)).view(np.float32).reshape(-1, 2)
+
+
+def _within(polygon: Doubles, points: np.ndarray) -> np.ndarray:
+    """A keypoint on a thing's border may have its centre outside, on what lies behind."""
+    start, end = polygon, np.roll(polygon, 1, axis=0)
+    x, y = points[:, :1], points[:, 1:]
+    side = (end[:, 0] - start[:, 0]) * (y - start[:, 1]) - (end[:, 1] - start[:, 1]) * (
+        x - start[:, 0]
+    )
+    crossed = ((start[:, 1] > y) != (end[:, 1] > y)) & ((side > 0) == (end[:, 1] > start[:, 1]))
+    inside = crossed.sum(axis=1) % 2 == 1
+    return points[inside] if inside.any() else points
 
 
 def _normalised(transform: Doubles) -> Doubles:

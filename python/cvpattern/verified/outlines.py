@@ -33,7 +33,7 @@ class Partner:
     pixels: Callable[[], Bytes] | None
     from_own: Doubles
     matched: Floats  # (n, 2) in the own image
-    whole: bool
+    whole: bool  # the link explains all that the two images have in common
     solid: bool
 
 
@@ -45,15 +45,13 @@ class Subject:
     size: Size
     pixels: Callable[[], Bytes] | None
     region: Ints
-    whole: bool
     partners: tuple[Partner, ...]  # strongest first
 
 
 def subjects_of(views: Sequence[View], group: Group) -> list[Subject]:
     partners: list[list[Partner]] = [[] for _ in group.members]
-    for link, a, b, _ in group.bonds:
+    for link, a, b, _, whole in group.bonds:
         for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
-            whole = group.members[own].whole and group.members[other].whole
             if len(partners[own]) < _PARTNERS or whole:
                 view = views[group.members[other].image]
                 matrix = np.asarray(link.b_from_a if own == a else np.linalg.inv(link.b_from_a))
@@ -62,7 +60,7 @@ def subjects_of(views: Sequence[View], group: Group) -> list[Subject]:
                     Partner(view.digest, view.size, view.pixels, matrix, matched, whole, solid)
                 )
     return [
-        Subject(view.digest, view.size, view.pixels, member.region, member.whole, tuple(others))
+        Subject(view.digest, view.size, view.pixels, member.region, tuple(others))
         for member, others in zip(group.members, partners, strict=True)
         for view in [views[member.image]]
     ]
@@ -81,7 +79,7 @@ def _outline_each(subjects: Sequence[Subject]) -> list[Doubles]:
 
 
 def outline(subject: Subject) -> Doubles:
-    if subject.whole and (shared := _shared_frame(subject)) is not None:
+    if (shared := _shared_frame(subject)) is not None:
         return shared
     canvas = Canvas(subject.region, subject.size)
     partners = subject.partners[:_PARTNERS]
@@ -91,29 +89,33 @@ def outline(subject: Subject) -> Doubles:
     # A region overshoots by up to a patch. Where no homography lines the edges up, its inner
     # part and the matches stand in for them.
     inset = canvas.side * (0.07 if partners[0].solid else 0.16)
-    evidence = _grown(canvas.region, -inset) | canvas.mark(np.vstack([p.matched for p in partners]))
+    matched = canvas.mark(np.vstack([partner.matched for partner in partners]))
+    evidence = _grown(canvas.region, -inset) | (matched & _grown(canvas.region, -inset / 2))
+    if partners[0].solid:
+        evidence |= matched
     own = canvas.draw(subject.pixels(), np.eye(3))
     reach = _grown(canvas.region, 3 + 0.03 * canvas.side)
     evidence |= _shared_edges(own, overlays, canvas.region) & reach
     return _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region, reach)
 
 
+def _frame(size: Size) -> Floats:
+    return np.array([[0, 0], [size[0], 0], size, [0, size[1]]], np.float32) - np.float32(0.5)
+
+
 def _shared_frame(subject: Subject) -> Doubles | None:
     """Of a copy or a crop: all that its partners show of it."""
 
-    def frame(size: Size) -> Floats:
-        return (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * size - 0.5).astype(np.float32)
-
-    own, corners = frame(subject.size), []
-    for partner in subject.partners:
+    corners = []
+    for partner in (partner for partner in subject.partners if partner.whole):
         moved = (
-            np.column_stack([frame(partner.size), np.ones(4)]) @ np.linalg.inv(partner.from_own).T
+            np.column_stack([_frame(partner.size), np.ones(4)]) @ np.linalg.inv(partner.from_own).T
         )
-        if partner.whole and (moved[:, 2] > 0).all():
+        if (moved[:, 2] > 0).all():
             # A hair wider, as OpenCV's clipping fails on sides that coincide.
             quad = moved[:, :2] / moved[:, 2:]
             quad += 0.05 * np.sign(quad - quad.mean(axis=0))
-            area, shared = cv2.intersectConvexConvex(own, quad.astype(np.float32))
+            area, shared = cv2.intersectConvexConvex(_frame(subject.size), quad.astype(np.float32))
             corners += [shared] if area > 0 else []
     if not corners:
         return None

@@ -35,7 +35,6 @@ class Member(NamedTuple):
 
     image: int
     region: Ints
-    whole: bool
     variant: int
     from_first: Doubles
 
@@ -45,6 +44,7 @@ class Bond(NamedTuple):
     a: int
     b: int
     score: float
+    whole: bool
 
 
 class Group(NamedTuple):
