@@ -230,7 +230,7 @@ class Collection:
         -------
         Result
             Its images are the query and those with an occurrence. The first pattern has the query
-            as its first instance, then the occurrences, strongest first; the links hold their
+            as its first instance, then the occurrences, best first; the links hold their
             scores. Any further pattern is a small part of the query that shows without the rest.
         """
         options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)

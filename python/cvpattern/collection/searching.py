@@ -11,13 +11,17 @@ from ..intake import image_info
 from ..options.verified import VerifiedOptions
 from ..reading import Source
 from ..result import ImageInfo, Link, Pattern, Result
+from ..verified import regions
 from ..verified.findings import findings
 from ..verified.lookup import Lookup
 from ..verified.outlines import outline_all, subjects_of
 from ..verified.pipeline import search_for
 from ..verified.query import Query, read_query
+from ..verified.records import RawLink
 from .catalogue import is_same_file
 from .snapshot import Snapshot
+
+_FILLED = 0.9
 
 
 def search(
@@ -42,13 +46,16 @@ def search(
         for hit in lookup.run()
         if not (is_own(hit.link.b) and query.is_itself(hit.link, gallery.views[hit.link.b]))
     ]
+    if box is not None:
+        hits = [hit._replace(whole=hit.whole and _fills(hit.link, query)) for hit in hits]
+    groups = lookup.groups(hits)
+    ranked = dict.fromkeys(member.image for group in groups for member in group.members[1:])
     # The query is image 0, also where the collection has its file.
     numbers = np.zeros(len(lookup.views), int)
-    shown = [image for image in dict.fromkeys(hit.link.b for hit in hits) if not is_own(image)]
+    shown = [image for image in ranked if not is_own(image)]
     numbers[shown] = range(1, len(shown) + 1)
     snapshot.warn_of_stale([records[image] for image in shown])
 
-    groups = lookup.groups(hits)
     subjects = [subject for group in groups for subject in subjects_of(lookup.views, group)]
     outlines = [query.frame, *outline_all(subjects[1:], runner)]
     found = findings(lookup.views, numbers.tolist(), groups, outlines)
@@ -69,6 +76,11 @@ def search(
     )
 
 
+def _fills(link: RawLink, query: Query) -> bool:
+    """A box is drawn loosely, so it is an occurrence's outline only if nearly all of it shows."""
+    return regions.share(link.region_a, query.view.size) > _FILLED
+
+
 def _info(source: Source, query: Query) -> ImageInfo:
     return image_info(source, replace(query.view, full_size=query.full_size), 0, None)
 
@@ -78,7 +90,11 @@ def _placed_pattern(pattern: Pattern, query: Query) -> Pattern:
     first, *others = pattern.instances
     first = replace(first, polygon=query.placed(first.polygon), points=query.placed(first.points))
     back = np.linalg.inv(query.to_full)
-    others = [replace(each, transform=np.asarray(each.transform) @ back) for each in others]
+    maps = [np.asarray(each.transform) @ back for each in others]
+    others = [
+        replace(each, transform=matrix / (abs(matrix[2, 2]) or 1))
+        for each, matrix in zip(others, maps, strict=True)
+    ]
     return replace(pattern, instances=(first, *others))
 
 

@@ -167,6 +167,10 @@ class Lookup:
         return [self._group(part) for part in parts if part]
 
     def _group(self, hits: Sequence[Hit]) -> Group:
+        # All of a blurred copy is a better answer than a corner of a sharp one.
+        fullest = max(len(hit.link.region_a) for hit in hits)
+        weighed = (h._replace(score=h.score * (len(h.link.region_a) / fullest) ** 2) for h in hits)
+        hits = sorted(weighed, key=lambda hit: -hit.score)
         whole = any(hit.whole for hit in hits)
         members = [Member(self._query, hits[0].link.region_a, whole, 0, np.eye(3))]
         members += [
