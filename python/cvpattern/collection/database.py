@@ -83,7 +83,10 @@ class Database:
         if header := _header(self.path):  # judged before SQLite may touch the file
             self._check_format(header)
         with self.reading() as db:  # also undoes a write that was cut short
-            empty = db.execute("PRAGMA page_count").fetchone() == (0,)
+            [(pages, size)] = db.execute("SELECT * FROM pragma_page_count, pragma_page_size")
+            if self.path.stat().st_size < pages * size:
+                raise self.damaged("it is truncated")
+        empty = pages == 0
         if empty and not create:
             raise BadCollectionError(f"{self.name} is not a cvpattern collection: it is empty")
         if empty:
@@ -122,11 +125,16 @@ class Database:
             with self.reading() as db:
                 return str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
 
-        if not self._sound:
-            [fault] = Runner(1).map("Checking", first_fault, [None], 1)  # a thread, for Ctrl-C
-            if fault != "ok":
-                raise self.damaged(fault.splitlines()[-1])
-            self._sound = True
+        if self._sound:
+            return
+        [fault] = Runner(1).map("Checking", first_fault, [None], 1)  # on a thread, for Ctrl-C
+        if fault != "ok":
+            raise self.damaged(fault.splitlines()[-1])
+        with self.reading() as db:
+            for table in ("features", "pixels", "work"):
+                if not all(_is_intact(row[0]) for row in db.execute(f"SELECT arrays FROM {table}")):
+                    raise self.damaged("a checksum is wrong")
+        self._sound = True
 
     @contextmanager
     def _transaction(self, *opening: str) -> Iterator[sqlite3.Connection]:
@@ -199,8 +207,12 @@ def pack(arrays: Arrays) -> bytes:
     return zlib.crc32(body).to_bytes(4) + body
 
 
+def _is_intact(packed: object) -> bool:
+    return isinstance(packed, bytes) and zlib.crc32(memoryview(packed)[4:]).to_bytes(4) == packed[:4]
+
+
 def unpack(packed: bytes) -> list[NDArray[Any]]:
-    if zlib.crc32(memoryview(packed)[4:]).to_bytes(4) != packed[:4]:
+    if not _is_intact(packed):
         raise ValueError("a checksum is wrong")
     start, arrays = packed.index(b"\n", 4) + 1, []
     for dtype, shape in json.loads(packed[4:start]):

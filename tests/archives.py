@@ -1,0 +1,34 @@
+"""Small folders of generated images, for the tests of collections and clusters."""
+
+from PIL import Image
+
+from cvpattern.result_file import to_json
+from scenes import clutter, scenes_with
+
+ART = clutter(900, 100, 84)
+
+
+def write_scenes(folder, count, seed=0, art=ART):
+    """PNG files that each show ``art`` once. Returns its corners in each, by path."""
+    folder.mkdir(parents=True, exist_ok=True)
+    scenes, corners = scenes_with(art, count, seed, (240, 200))
+    paths = [folder / f"{seed}-{number:02}.png" for number in range(count)]
+    for path, scene in zip(paths, scenes, strict=True):
+        Image.fromarray(scene).save(path)
+    return dict(zip(paths, corners, strict=True))
+
+
+def same(result, other):
+    return to_json(result) == to_json(other)
+
+
+def sizes(result):
+    return [len(pattern.instances) for pattern in result.patterns]
+
+
+class Stages(dict):
+    """A ``progress`` callback that adds up the tasks of each stage."""
+
+    def __call__(self, stage, done, total):
+        if done == 0:
+            self[stage] = self.get(stage, 0) + total
