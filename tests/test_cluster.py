@@ -18,8 +18,6 @@ from cvpattern.neighbours import Shard
 from cvpattern.result_file import to_json
 
 
-
-
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     with distributed.LocalCluster(

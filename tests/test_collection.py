@@ -168,7 +168,7 @@ def test_unreadable_files_are_listed_as_in_a_fresh_run(collection, scans):
     scans[1].write_bytes(good)
     Path("scans/empty.jpg").unlink()
     assert collection.add("scans").added == (str(scans[1]),)
-    assert same(collection.discover(), cvpattern.discover("scans"))
+    assert same(collection.discover(rebuild=True), cvpattern.discover("scans"))
 
 
 def test_pages_come_and_go_with_their_file(scans):

@@ -86,9 +86,10 @@ def test_a_full_disk_leaves_it_whole(scans):
     Collection(FILE).add(scans[:3])
     done = python(f"""
 import resource, cvpattern
-resource.setrlimit(resource.RLIMIT_FSIZE, ({FILE.stat().st_size + 1000},) * 2)
-collection = cvpattern.Collection("a.cvp")
+collection, full = cvpattern.Collection("a.cvp"), {FILE.stat().st_size + 1000}
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, full))
 print(len(collection.discover().patterns[0].instances))
+resource.setrlimit(resource.RLIMIT_FSIZE, (full, full))
 collection.add("scans")
 """)
     assert done.stdout == "3\n"

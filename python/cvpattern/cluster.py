@@ -58,7 +58,9 @@ class ClusterRunner(Runner):
         if not self._client.nthreads():
             warn("the cluster has no workers yet; waiting for one")
             self._client.wait_for_workers(1)
-        self.places = max(1, len(self._client.nthreads()))
+        threads_of = list(self._client.nthreads().values()) or [1]
+        self.places = len(threads_of)
+        self.threads_per_part = -(-min(threads_of) // self.threads)
 
     @property
     def local(self) -> Runner:

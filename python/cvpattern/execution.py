@@ -47,6 +47,7 @@ class Runner:
     """Runs tasks on threads of this process."""
 
     places = 1  # processes that share the work
+    threads_per_part = 1  # for one question to a part, when each of our threads asks one
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
         self.threads = thread_count(threads)

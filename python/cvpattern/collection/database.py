@@ -208,7 +208,9 @@ def pack(arrays: Arrays) -> bytes:
 
 
 def _is_intact(packed: object) -> bool:
-    return isinstance(packed, bytes) and zlib.crc32(memoryview(packed)[4:]).to_bytes(4) == packed[:4]
+    return (
+        isinstance(packed, bytes) and zlib.crc32(memoryview(packed)[4:]).to_bytes(4) == packed[:4]
+    )
 
 
 def unpack(packed: bytes) -> list[NDArray[Any]]:

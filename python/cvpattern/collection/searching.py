@@ -11,17 +11,12 @@ from ..intake import image_info
 from ..options.verified import VerifiedOptions
 from ..reading import Source
 from ..result import ImageInfo, Link, Pattern, Result
-from ..verified import regions
 from ..verified.findings import findings
 from ..verified.lookup import Lookup
-from ..verified.outlines import outline_all, subjects_of
 from ..verified.pipeline import search_for
 from ..verified.query import Query, read_query
-from ..verified.records import RawLink
 from .catalogue import is_same_file
 from .snapshot import Snapshot
-
-_FILLED = 0.9
 
 
 def search(
@@ -40,14 +35,12 @@ def search(
         same = path and source.path and is_same_file(source.path, path)
         return bool(same) and records[image].page == source.page and not records[image].outdated
 
-    lookup = Lookup(gallery, query.view, search_for(options), runner)
+    lookup = Lookup(gallery, query, search_for(options), runner)
     hits = [
         hit
         for hit in lookup.run()
         if not (is_own(hit.link.b) and query.is_itself(hit.link, gallery.views[hit.link.b]))
     ]
-    if box is not None:
-        hits = [hit._replace(whole=hit.whole and _fills(hit.link, query)) for hit in hits]
     groups = lookup.groups(hits)
     ranked = dict.fromkeys(member.image for group in groups for member in group.members[1:])
     # The query is image 0, also where the collection has its file.
@@ -56,9 +49,7 @@ def search(
     numbers[shown] = range(1, len(shown) + 1)
     snapshot.warn_of_stale([records[image] for image in shown])
 
-    subjects = [subject for group in groups for subject in subjects_of(lookup.views, group)]
-    outlines = [query.frame, *outline_all(subjects[1:], runner)]
-    found = findings(lookup.views, numbers.tolist(), groups, outlines)
+    found = findings(lookup.views, numbers.tolist(), groups, lookup.outlines(groups))
     entries = [snapshot.entry(records[image]) for image in shown]
     return Result(
         images=(
@@ -74,11 +65,6 @@ def search(
             "query": "image" if box is None else "box " + ",".join(f"{each:g}" for each in box),
         },
     )
-
-
-def _fills(link: RawLink, query: Query) -> bool:
-    """A box is drawn loosely, so it is an occurrence's outline only if nearly all of it shows."""
-    return regions.share(link.region_a, query.view.size) > _FILLED
 
 
 def _info(source: Source, query: Query) -> ImageInfo:

@@ -1,6 +1,7 @@
 """The descriptors of many images, ready to be searched."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -67,6 +68,7 @@ class Index:
                 if share
             ]
         )
+        self._k, self._threads = _NEIGHBOURS, runner.threads_per_part
         self._keypoints = np.concatenate([views[image].keypoints for image in listed])
         self._starts = np.zeros(len(views), np.int64)
         self._starts[listed] = np.cumsum([0, *(len(views[image]) for image in listed)])[:-1]
@@ -77,16 +79,20 @@ class Index:
         partition = train_partition(chosen, runner.threads)
         return cls(views, images, partition, list(assign(partition, chosen, runner)), runner)
 
-    def search(
-        self, block: Sequence[tuple[int, View]], variant: int, threads: int = 1
-    ) -> Neighbours:
+    def for_one_query(self, k: int, threads: int) -> "Index":
+        """The same index, with ``k`` neighbours for each feature and threads within a search."""
+        other = copy(self)
+        other._k, other._threads = k, threads
+        return other
+
+    def search(self, block: Sequence[tuple[int, View]], variant: int) -> Neighbours:
         question = partial(
             Shard.search,
             queries=[view.descriptors for _, view in block],
             images=[image for image, _ in block],
-            k=_NEIGHBOURS,
+            k=self._k,
             permutation=_core.bin_order(variant) if variant else None,
-            threads=threads,
+            threads=self._threads,
         )
         return self._shards.ask(question, neighbours.merge)
 

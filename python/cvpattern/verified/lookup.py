@@ -20,11 +20,14 @@ from ..neighbours import Partition
 from . import regions
 from .index import Index
 from .linking import pairs_of, verify
+from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
+from .query import Query
 from .records import Bond, Group, Member, Proposals, RawLink
 from .views import MIN_FEATURES, View
 
-_CROWD = 6  # occurrences of one part of the query that may take up all its features' neighbours
+_NEIGHBOURS = 16  # a lone query spends its time fetching cells, so more cost next to nothing
+_CROWD = 14  # occurrences of one part of the query that may take up all its features' neighbours
 _MINOR = 0.15  # an occurrence that shows less than this share of the fullest one is of a detail
 _GUESSES = 2  # from stored links, for each place in an image
 
@@ -62,35 +65,37 @@ class Gallery:
         for link, *_ in hits:
             view = views[link.b]
             kept = ~_within(view.keypoints[:, :2], link.region_b, view)
-            cells[link.b] = cells[link.b][kept]
-            views[link.b] = replace(
-                view, keypoints=view.keypoints[kept], descriptors=view.descriptors[kept]
-            )
+            views[link.b], cells[link.b] = _subset(view, kept), cells[link.b][kept]
         return Index(views, range(len(views)), self._partition, cells, Runner(1))
 
 
 class Lookup:
     """One search. The query is the last of ``views``."""
 
-    def __init__(self, gallery: Gallery, query: View, search: Search, runner: Runner) -> None:
+    def __init__(self, gallery: Gallery, query: Query, search: Search, runner: Runner) -> None:
         self._gallery, self._search, self._runner = gallery, search, runner
-        self.views, self._query = [*gallery.views, query], len(gallery.views)
+        self._asked, self._query = query, len(gallery.views)
+        self.views = [*gallery.views, query.view]
         # A guess pairs a feature of the query with one of the gallery, not any two features.
-        self._features = math.isqrt(len(query) * gallery.features)
+        self._features = math.isqrt(len(query.view) * gallery.features)
         self._hits: dict[int, list[Hit]] = defaultdict(list)  # by image
         self._guesses: dict[int, list[Doubles]] = defaultdict(list)  # the places tried, by image
 
     def run(self) -> list[Hit]:
         """Strongest first."""
-        index = self._gallery.index
-        while len(self.views[self._query]) >= MIN_FEATURES:
-            proposed = propose(self.views, [self._query], index, self._search, self._runner)
+        index, asked = self._gallery.index, self.views[self._query]
+        while len(asked) >= MIN_FEATURES:
+            index = index.for_one_query(_NEIGHBOURS, self._runner.threads)
+            views = [*self._gallery.views, asked]
+            proposed = propose(views, [self._query], index, self._search, self._runner)
             direct = new = self._take([proposals for _, proposals in proposed])
             while new:
                 new = self._take([guess for hit in new for guess in self._leads(hit)])
-            # Crowded out by those found, more may lie behind them. Search again without these.
-            if not direct or not self._crowded(direct):
+            # More may lie behind the hits where these crowd. Search there again without them.
+            crowded = self._crowded(direct)
+            if not len(crowded):
                 break
+            asked = _subset(asked, _within(asked.keypoints[:, :2], crowded, asked))
             index = self._gallery.index_without(self._all())
         return [
             hit._replace(link=hit.link._replace(b=copy))
@@ -101,8 +106,13 @@ class Lookup:
     def _all(self) -> list[Hit]:
         return [hit for hits in self._hits.values() for hit in hits]
 
-    def _crowded(self, hits: Sequence[Hit]) -> bool:
-        return bool(np.bincount(np.concatenate([h.link.region_a for h in hits])).max() >= _CROWD)
+    def _crowded(self, new: Sequence[Hit]) -> Ints:
+        """The query's cells in the new hits that share some cell with many others."""
+        if not new:
+            return np.zeros(0, np.int32)
+        uses = np.bincount(np.concatenate([hit.link.region_a for hit in new]))
+        crowding = [hit.link.region_a for hit in new if uses[hit.link.region_a].max() >= _CROWD]
+        return np.unique(np.concatenate([np.zeros(0, np.int32), *crowding]))
 
     def _take(self, proposed: Sequence[Proposals]) -> list[Hit]:
         """Verify proposals, and return the hits that are new."""
@@ -125,7 +135,17 @@ class Lookup:
         sizes = [self.views[link.a].size, self.views[link.b].size]
         alone = [link._replace(a=0, b=1)]
         for _, score, members, _ in _core.group(sizes, alone, self._features, 1):
-            yield Hit(_reversed(link), score, members[0][2])
+            if boxed := self._boxed(_reversed(link)):
+                yield Hit(boxed, score, members[0][2])
+
+    def _boxed(self, link: RawLink) -> RawLink | None:
+        """Without the cells that show only the box's context."""
+        here = regions.centres(link.region_a, self.views[link.a].size)
+        there = regions.centres(link.region_b, self.views[link.b].size)
+        region_a = link.region_a[self._asked.holds(here)]
+        region_b = link.region_b[self._asked.holds(_mapped(there, np.linalg.inv(link.b_from_a)))]
+        shown = len(region_a) and len(region_b)
+        return link._replace(region_a=region_a, region_b=region_b) if shown else None
 
     def _leads(self, hit: Hit) -> Iterator[Proposals]:
         """Guesses at where the stored links carry a hit, in places where there is none yet."""
@@ -180,6 +200,39 @@ class Lookup:
         bonds = [Bond(hit.link, 0, rank, hit.score) for rank, hit in enumerate(hits, start=1)]
         return Group(0, hits[0].score, members, bonds)
 
+    def outlines(self, groups: Sequence[Group]) -> list[Doubles]:
+        """Member by member. That of the first group's query is its box, and none goes beyond it."""
+        frame = self._asked.frame
+        subjects = [subject for group in groups for subject in self._subjects(group)]
+        members = [member for group in groups for member in group.members]
+        outlines = zip(outline_all(subjects[1:], self._runner), members[1:], strict=True)
+        return [frame, *(_clipped(each, frame, member.from_first) for each, member in outlines)]
+
+    def _subjects(self, group: Group) -> list[Subject]:
+        """The best other occurrences show the edges that the query's frame cuts off."""
+        query, *subjects = subjects_of(self.views, group)
+        for rank, subject in enumerate(subjects):
+            [to_query] = subject.partners
+            others = [
+                replace(
+                    to_query,
+                    digest=other.digest,
+                    size=other.size,
+                    pixels=other.pixels,
+                    from_own=member.from_first @ to_query.from_own,
+                    whole=False,
+                )
+                for index, other, member in zip(range(3), subjects, group.members[1:], strict=False)
+                if index != rank
+            ]
+            subjects[rank] = replace(subject, partners=(to_query, *others))
+        return [query, *subjects]
+
+
+def _subset(view: View, kept: np.ndarray) -> View:
+    arrays = {name: getattr(view, name)[kept] for name in ("keypoints", "descriptors", "isolation")}
+    return replace(view, **arrays)
+
 
 def _reversed(link: RawLink) -> RawLink:
     return link._replace(
@@ -194,6 +247,17 @@ def _reversed(link: RawLink) -> RawLink:
 
 def _mapped(points: np.ndarray, matrix: Doubles) -> Doubles:
     return np.asarray(cv2.perspectiveTransform(points[None].astype(float), matrix)[0], float)
+
+
+def _clipped(outline: Doubles, frame: Doubles, from_frame: Doubles) -> Doubles:
+    """The part of a convex outline that lies in a frame. Other outlines follow edges in it."""
+    own, quad = outline.astype(np.float32), _mapped(frame, from_frame).astype(np.float32)
+    in_front = (frame @ from_frame[2, :2] + from_frame[2, 2] > 0).all()
+    if not (in_front and cv2.isContourConvex(own)):
+        return outline
+    quad += 0.1 * np.sign(quad - quad.mean(axis=0))  # OpenCV fails on sides that coincide
+    area, shared = cv2.intersectConvexConvex(own, quad)
+    return shared[:, 0].astype(float) if area > 0 and len(shared) >= 3 else outline
 
 
 def _within(points: np.ndarray, region: Ints, view: View) -> np.ndarray:

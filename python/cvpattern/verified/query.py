@@ -13,18 +13,25 @@ from ..working import WorkingImage, read_working, resizing, working_size
 from .records import RawLink
 from .views import View, view_of_working
 
-_CONTEXT = 0.2  # of a box's mean side: its surroundings that SIFT is shown
+_CONTEXT = 0.2  # of a box's mean side
 
 
 @dataclass(frozen=True)
 class Query:
-    view: View  # of the box alone; its full size is its working size
-    to_full: Doubles  # from there to the whole image
+    """The features lie in the box. The pixels go further, so that its edges can be compared."""
+
+    view: View  # of the box and its context; its full size is its working size
+    box: Doubles  # (2, 2): the least and the greatest x and y, in that view
+    to_full: Doubles  # from that view to the whole image
     full_size: Size
 
     @property
     def frame(self) -> Doubles:
-        return np.asarray(np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * self.view.size - 0.5)
+        """The corners of the box."""
+        return self.box[[[0, 0], [1, 0], [1, 1], [0, 1]], [0, 1]]
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(((points >= self.box[0]) & (points <= self.box[1])).all(axis=1))
 
     def placed(self, points: np.ndarray) -> Doubles:
         return np.asarray(points * self.to_full.diagonal()[:2] + self.to_full[:2, 2])
@@ -39,7 +46,8 @@ class Query:
 def read_query(source: Source, box: Sequence[float] | None, detail: str) -> Query:
     if box is None:
         working = read_working(source, None, detail)
-        return _query(working, (0, 0), working.size, resizing(working.size, working.full_size))
+        edges = np.array([(0, 0), working.size]) - 0.5
+        return _query(working, edges, resizing(working.size, working.full_size))
     wanted = _checked(box)
 
     def fit(size: Size) -> Size:
@@ -66,23 +74,16 @@ def read_query(source: Source, box: Sequence[float] | None, detail: str) -> Quer
     to_read[:2, 2] += low
     to_full = resizing(read, picture.size) @ to_read
     edges = (np.array([corner, corner + extent]) - 0.5 - to_full[:2, 2]) / to_full.diagonal()[:2]
-    first, last = np.clip(np.rint(edges + 0.5), 0, (width, height)).astype(int).tolist()
+    first, last = np.rint(edges + 0.5).clip(0).astype(int)
     allowed = np.zeros_like(pixels)
     allowed[first[1] : last[1], first[0] : last[0]] = 1
-    return _query(WorkingImage(pixels, picture.size, allowed), first, last, to_full)
+    return _query(WorkingImage(pixels, picture.size, allowed), edges, to_full)
 
 
-def _query(
-    working: WorkingImage, first: Sequence[int], last: Sequence[int], to_full: Doubles
-) -> Query:
-    """The part of ``working`` from the pixel ``first`` to just before ``last``."""
-    pixels = np.ascontiguousarray(working.for_core()[first[1] : last[1], first[0] : last[0]])
-    size = pixels.shape[1], pixels.shape[0]
+def _query(working: WorkingImage, box: Doubles, to_full: Doubles) -> Query:
+    pixels = replace(working, allowed=None).for_core()
     view = view_of_working(working, b"", lambda: pixels)
-    keypoints = view.keypoints - np.array([*first, 0, 0], np.float32)
-    shift = np.array([[1, 0, first[0]], [0, 1, first[1]], [0, 0, 1]])
-    view = replace(view, keypoints=keypoints, size=size, full_size=size)
-    return Query(view, to_full @ shift, working.full_size)
+    return Query(replace(view, full_size=view.size), box, to_full, working.full_size)
 
 
 def _checked(box: Sequence[float]) -> Doubles:
