@@ -16,7 +16,7 @@ from cvpattern.cli import app
 from cvpattern.cli import collection as commands
 from cvpattern.cli import discover as discover_command
 from cvpattern.verified import lookup
-from scenes import box, clutter, noisy, overlap, paste, scenes_with
+from scenes import box, chart, clutter, noisy, overlap, paste, scenes_with
 
 
 @pytest.fixture(autouse=True)
@@ -110,6 +110,14 @@ def test_a_shared_detail_is_kept_apart_from_the_occurrences(collection):
     poster[20:104, 20:120] = ART
     collection.add({"photo": noisy(poster, 0)})
     assert sizes(collection.search(poster)) == [2, 5]
+
+
+def test_a_copied_chart_does_not_drown_among_those_with_its_axes():
+    collection = Collection("a.cvp")
+    collection.add({f"chart {seed}": noisy(chart(seed), seed) for seed in range(4)})
+    result = collection.search(chart(2))
+    assert list(found(result)) == [Path("chart 2")]
+    assert result.patterns[-1].kind == "template"
 
 
 @pytest.mark.parametrize(

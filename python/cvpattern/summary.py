@@ -92,8 +92,10 @@ def _occurrences(result: Result) -> Iterator[str]:
         for rank, each in enumerate(found, start=1)
     ]
     yield from _shortened(lines, _PATTERNS_SHOWN, 0)
+    if result.patterns[0].kind == "template":
+        yield "These share only its layout, such as a frame or axes."
     if places := sum(len(instances) - 1 for instances in details):
-        yield f"Small parts of it show in {_count(places, 'more place')}."
+        yield f"Small parts of it, or its layout, show in {_count(places, 'more place')}."
 
 
 def _comparison(result: Result) -> Iterator[str]:

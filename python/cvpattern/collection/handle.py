@@ -231,7 +231,7 @@ class Collection:
         Result
             Its images are the query and those with an occurrence. The first pattern has the query
             as its first instance, then the occurrences, best first; the links hold their
-            scores. Any further pattern is a small part of the query that shows without the rest.
+            scores. Any further pattern is only a small part of the query, or its layout.
         """
         options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)
         runner, query = Runner(threads, progress), single_image("the query", image)

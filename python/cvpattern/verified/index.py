@@ -1,7 +1,7 @@
 """The descriptors of many images, ready to be searched."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -79,12 +79,6 @@ class Index:
         partition = train_partition(chosen, runner.threads)
         return cls(views, images, partition, list(assign(partition, chosen, runner)), runner)
 
-    def for_one_query(self, k: int, threads: int) -> "Index":
-        """The same index, with ``k`` neighbours for each feature and threads within a search."""
-        other = copy(self)
-        other._k, other._threads = k, threads
-        return other
-
     def search(self, block: Sequence[tuple[int, View]], variant: int) -> Neighbours:
         question = partial(
             Shard.search,
@@ -98,3 +92,27 @@ class Index:
 
     def keypoints(self, images: Ints, features: Ints) -> Floats:
         return self._keypoints.take(self._starts[images] + features, axis=0)
+
+
+class LoneIndex(Index):
+    """An index for one query at a time, which spends most of its time fetching cells.
+
+    All variants are therefore searched at once, and more neighbours cost next to nothing.
+    """
+
+    def __init__(self, index: Index, variants: Sequence[int], k: int, threads: int) -> None:
+        vars(self).update(vars(index), _k=k, _threads=threads)
+        self._variants = variants
+        self._answers: dict[tuple[View, int], Neighbours] = {}
+
+    def search(self, block: Sequence[tuple[int, View]], variant: int) -> Neighbours:
+        [(image, view)] = block
+        if (view, variant) not in self._answers:
+            forms = [
+                view.descriptors.take(_core.bin_order(each), axis=1) for each in self._variants
+            ]
+            near = super().search([(image, replace(view, descriptors=np.vstack(forms)))], 0)
+            tables = (np.split(t, len(forms)) for t in (near.image, near.feature, near.distance))
+            for each, *answer in zip(self._variants, *tables, strict=True):
+                self._answers[view, each] = Neighbours(*answer)
+        return self._answers[view, variant]

@@ -51,9 +51,14 @@ def _verify(pairs: list[tuple[int, View, int, View, Proposals]]) -> list[list[Ra
     ]
 
 
-def group(views: Sequence[View], links: Sequence[RawLink], threads: int) -> list[Group]:
-    """The patterns that the significant links form, strongest first."""
-    sizes, features = [view.size for view in views], sum(map(len, views))
+def group(
+    views: Sequence[View], links: Sequence[RawLink], threads: int, features: int | None = None
+) -> list[Group]:
+    """The patterns that the significant links form, strongest first.
+
+    Significance is judged for a search among ``features`` features: by default, the views' own.
+    """
+    sizes, features = [view.size for view in views], features or sum(map(len, views))
     return [
         Group(
             kind,

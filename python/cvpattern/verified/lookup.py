@@ -18,15 +18,15 @@ from .._core import verified as _core
 from ..execution import Runner
 from ..neighbours import Partition
 from . import regions
-from .index import Index
-from .linking import pairs_of, verify
+from .index import Index, LoneIndex
+from .linking import group, pairs_of, verify
 from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
 from .query import Query
-from .records import Bond, Group, Member, Proposals, RawLink
+from .records import KINDS, Bond, Group, Member, Proposals, RawLink
 from .views import MIN_FEATURES, View
 
-_NEIGHBOURS = 16  # a lone query spends its time fetching cells, so more cost next to nothing
+_NEIGHBOURS = 16
 _CROWD = 14  # occurrences of one part of the query that may take up all its features' neighbours
 _MINOR = 0.15  # an occurrence that shows less than this share of the fullest one is of a detail
 _GUESSES = 2  # from stored links, for each place in an image
@@ -36,6 +36,7 @@ class Hit(NamedTuple):
     link: RawLink  # from the query, as image a
     score: float
     whole: bool
+    template: bool  # a frame or axes agree, and what they hold does not
 
 
 class Gallery:
@@ -85,9 +86,9 @@ class Lookup:
         """Strongest first."""
         index, asked = self._gallery.index, self.views[self._query]
         while len(asked) >= MIN_FEATURES:
-            index = index.for_one_query(_NEIGHBOURS, self._runner.threads)
+            lone = LoneIndex(index, self._search.variants, _NEIGHBOURS, self._runner.threads)
             views = [*self._gallery.views, asked]
-            proposed = propose(views, [self._query], index, self._search, self._runner)
+            proposed = propose(views, [self._query], lone, self._search, self._runner)
             direct = new = self._take([proposals for _, proposals in proposed])
             while new:
                 new = self._take([guess for hit in new for guess in self._leads(hit)])
@@ -132,11 +133,11 @@ class Lookup:
 
     def _judged(self, link: RawLink) -> Iterator[Hit]:
         """The link, turned to start at the query, if it is significant."""
-        sizes = [self.views[link.a].size, self.views[link.b].size]
-        alone = [link._replace(a=0, b=1)]
-        for _, score, members, _ in _core.group(sizes, alone, self._features, 1):
+        ends = [self.views[link.a], self.views[link.b]]
+        for found in group(ends, [link._replace(a=0, b=1)], 1, self._features):
             if boxed := self._boxed(_reversed(link)):
-                yield Hit(boxed, score, members[0][2])
+                template = KINDS[found.kind] == "template"
+                yield Hit(boxed, found.score, found.bonds[0].whole, template)
 
     def _boxed(self, link: RawLink) -> RawLink | None:
         """Without the cells that show only the box's context."""
@@ -175,7 +176,8 @@ class Lookup:
             yield guess
 
     def groups(self, hits: Sequence[Hit]) -> list[Group]:
-        """The occurrences of the query; then, part by part, those of its details alone."""
+        """The occurrences of the query; those of each of its details alone; those of its layout."""
+        layout, hits = [h for h in hits if h.template], [h for h in hits if not h.template]
         least = _MINOR * max((len(hit.link.region_a) for hit in hits), default=0)
         parts = [[hit for hit in hits if len(hit.link.region_a) >= least]]
         for hit in hits:
@@ -184,33 +186,30 @@ class Lookup:
                 if (part := next(alike, None)) is None:
                     parts.append(part := [])
                 part.append(hit)
-        return [self._group(part) for part in parts if part]
+        return [self._group(part) for part in (*parts, layout) if part]
 
     def _group(self, hits: Sequence[Hit]) -> Group:
         # All of a blurred copy is a better answer than a corner of a sharp one.
         fullest = max(len(hit.link.region_a) for hit in hits)
         weighed = (h._replace(score=h.score * (len(h.link.region_a) / fullest) ** 2) for h in hits)
         hits = sorted(weighed, key=lambda hit: -hit.score)
-        whole = any(hit.whole for hit in hits)
-        members = [Member(self._query, hits[0].link.region_a, whole, 0, np.eye(3))]
-        members += [
-            Member(link.b, link.region_b, whole, link.variant, link.b_from_a)
-            for link, _, whole in hits
-        ]
-        bonds = [Bond(hit.link, 0, rank, hit.score) for rank, hit in enumerate(hits, start=1)]
-        return Group(0, hits[0].score, members, bonds)
+        members = [Member(self._query, hits[0].link.region_a, 0, np.eye(3))]
+        members += [Member(link.b, link.region_b, link.variant, link.b_from_a) for link, *_ in hits]
+        bonds = [Bond(h.link, 0, rank, h.score, h.whole) for rank, h in enumerate(hits, start=1)]
+        kind = KINDS.index("template" if hits[0].template else "object")
+        return Group(kind, hits[0].score, members, bonds)
 
     def outlines(self, groups: Sequence[Group]) -> list[Doubles]:
         """Member by member. That of the first group's query is its box, and none goes beyond it."""
         frame = self._asked.frame
-        subjects = [subject for group in groups for subject in self._subjects(group)]
-        members = [member for group in groups for member in group.members]
+        subjects = [subject for each in groups for subject in self._subjects(each)]
+        members = [member for each in groups for member in each.members]
         outlines = zip(outline_all(subjects[1:], self._runner), members[1:], strict=True)
         return [frame, *(_clipped(each, frame, member.from_first) for each, member in outlines)]
 
-    def _subjects(self, group: Group) -> list[Subject]:
+    def _subjects(self, found: Group) -> list[Subject]:
         """The best other occurrences show the edges that the query's frame cuts off."""
-        query, *subjects = subjects_of(self.views, group)
+        query, *subjects = subjects_of(self.views, found)
         for rank, subject in enumerate(subjects):
             [to_query] = subject.partners
             others = [
@@ -222,7 +221,7 @@ class Lookup:
                     from_own=member.from_first @ to_query.from_own,
                     whole=False,
                 )
-                for index, other, member in zip(range(3), subjects, group.members[1:], strict=False)
+                for index, other, member in zip(range(3), subjects, found.members[1:], strict=False)
                 if index != rank
             ]
             subjects[rank] = replace(subject, partners=(to_query, *others))
@@ -245,7 +244,7 @@ def _reversed(link: RawLink) -> RawLink:
     )
 
 
-def _mapped(points: np.ndarray, matrix: Doubles) -> Doubles:
+def _mapped(points: np.ndarray, matrix: np.ndarray) -> Doubles:
     return np.asarray(cv2.perspectiveTransform(points[None].astype(float), matrix)[0], float)
 
 
