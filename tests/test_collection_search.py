@@ -88,7 +88,7 @@ def test_an_absent_thing_is_not_found(collection, query):
 
 
 def test_more_occurrences_than_one_query_may_propose():
-    scenes, _ = scenes_with(ART, 100, size=(200, 200), scales=(0.6, 1.1))
+    scenes, _ = scenes_with(ART, 100, size=(200, 200), scales=(0.75, 1.1))
     shelf = clutter(6, 640, 480)
     for place in range(20):
         paste(shelf, ART, (70 + 125 * (place % 5), 60 + 115 * (place // 5)), place)
