@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
+#include <map>
 
 #include "common/quantile.h"
 #include "geometry/fitting.h"
@@ -72,7 +72,22 @@ bool crosses_axis(const View& view, const Draft& draft, const std::vector<Point>
 struct Shift {
   Region region;  // where it holds
   Matrix3 map;
-  Point step;  // at the region's middle
+  Point step;       // at the region's middle
+  float phase = 0;  // copies begin where along() is a whole number
+
+  // The copies are centred on `matches`, which span a whole number of them.
+  Shift(Region where, const Matrix3& how, Span<Match> matches) : region(std::move(where)), map(how) {
+    const Point centre = centroid(matches).a;
+    step = map(centre) - centre;
+    if (!usable()) return;
+    std::vector<float> places;
+    for (const Match& m : matches) places.push_back(along(m.a));
+    const float low = quantile(places, 0.01), high = quantile(places, 0.99);
+    phase = (low + high - std::max(std::floor(high - low + 0.75F), 1.F)) / 2;
+  }
+
+  bool usable() const { return norm(step) > kRegionCell && norm(step) < 1e5F; }
+  float along(Point p) const { return dot(p, step) / squared_norm(step) - phase; }
 };
 
 // The share of `region` that `shift` moves to another place in `region`.
@@ -84,17 +99,14 @@ float self_overlap(const Region& region, const Shift& shift, const Grid& grid) {
          std::max<std::size_t>(region.size(), 1);
 }
 
-// Cuts a draft across `period` into slices of that length, centred on its matches.
-void slice(const Draft& draft, Point period, const Grids& grids, std::vector<Draft>& slices) {
-  const auto along = [&](Point p) { return dot(p, period) / squared_norm(period); };
-  std::vector<float> places;
-  for (const Match& m : draft.link.matches) places.push_back(along(m.a));
-  const float low = quantile(places, 0.01), high = quantile(places, 0.99);
-  const int count = std::clamp(static_cast<int>(high - low + 0.75F), 1, 64);
-  for (int i = 0; i < count; ++i) {
-    const float start = (low + high - count) / 2 + i;
-    slices.push_back(
-        part_of(draft, grids, [&](Point p) { return along(p) >= start && along(p) < start + 1; }));
+// Cuts a draft where one copy ends and the next begins, and drops the shavings.
+void slice(const Draft& draft, const Shift& shift, const Grids& grids, std::vector<Draft>& slices) {
+  std::map<float, int> counts;
+  int most = 0;
+  for (const Match& m : draft.link.matches) most = std::max(most, ++counts[std::floor(shift.along(m.a))]);
+  for (const auto& entry : counts) {
+    if (entry.second < std::max(4, most / 5)) continue;
+    slices.push_back(part_of(draft, grids, [&](Point p) { return std::floor(shift.along(p)) == entry.first; }));
   }
 }
 
@@ -128,12 +140,19 @@ std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts,
     return squared_norm(s.step) < squared_norm(t.step);
   });
   for (const Shift& shift : shifts) {
+    const auto holds_two = [&](const Draft& piece) {
+      const bool own = piece.link.b_from_a.m == shift.map.m;
+      return self_overlap(piece.link.region_a, shift, grids.a) > (own ? 0.02F : 0.25F);
+    };
+    if (std::none_of(pieces.begin(), pieces.end(), holds_two)) continue;
+    // All links along the row are cut at the same lines, or their copies would not coincide.
+    std::vector<int> row = shift.region;
+    for (const int cell : shift.region) row.push_back(grids.a.cell(shift.map(grids.a.centre(cell))));
+    row = make_region(std::move(row));
     std::vector<Draft> cut;
     for (Draft& piece : pieces) {
-      if (piece.features.size() < 4) continue;
-      const bool own = piece.link.b_from_a.m == shift.map.m;
-      if (self_overlap(piece.link.region_a, shift, grids.a) > (own ? 0.02F : 0.15F)) {
-        slice(piece, shift.step, grids, cut);
+      if (share_in(piece.link.region_a, row) > 0.6F || holds_two(piece)) {
+        slice(piece, shift, grids, cut);
       } else {
         cut.push_back(std::move(piece));
       }
@@ -161,8 +180,10 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
       pieces.push_back(
           part_of(draft, grids, [&](Point p) { return dot(link.b_from_a(p) - p, across) > 0; }));
     } else if (norm(step) > kRegionCell) {
-      for (Draft& lane : lanes(draft, step, grids)) pieces.push_back(std::move(lane));
-      shifts.push_back({link.region_a, link.b_from_a, step});
+      for (Draft& lane : lanes(draft, step, grids)) {
+ const Shift shift(lane.link.region_a, link.b_from_a, lane.link.matches);
+ if (shift.usable()) shifts.push_back(shift);
+ pieces.push_back(std::move(lane)); }
     }
   }
   return cut_by(std::move(pieces), std::move(shifts), grids);
@@ -171,8 +192,7 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
 std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft> drafts) {
   std::vector<Shift> shifts;
   for (auto row = drafts.begin(); row != drafts.end(); ++row) {
-    const Link& main = row->link;
-    if (main.model == Model::kFundamental || main.evidence.elsewhere < 0.3F) continue;
+    const Link& main = row->link; if (main.matches.empty() ||main.model == Model::kFundamental || main.evidence.elsewhere < 0.3F) continue;
     for (auto other = row + 1; other != drafts.end(); ++other) {
       const Link& echo = other->link;
       if (echo.variant.code() != main.variant.code() || echo.evidence.differing > 0.2F ||
@@ -180,12 +200,9 @@ std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft
           share_in(echo.region_b, main.region_b) < 0.3F) {
         continue;
       }
-      const Matrix3 map = main.b_from_a.inverse() * echo.b_from_a;
-      const Point centre = centroid(echo.matches).a, step = map(centre) - centre;
-      const Matrix2 turn = map.jacobian(centre);
-      if (norm(step) > 4 * kRegionCell && norm(step) < 1e5F && turn.xx + turn.yy > 1.5F) {
-        shifts.push_back({united(main.region_a, echo.region_a), map, step});
-      }
+      const Shift shift(united(main.region_a, echo.region_a), main.b_from_a.inverse() * echo.b_from_a, main.matches);
+      const Matrix2 turn = shift.map.jacobian(centroid(echo.matches).a);
+      if (shift.usable() && norm(shift.step) > 4 * kRegionCell && turn.xx + turn.yy > 1.5F) shifts.push_back(shift);
     }
   }
   return cut_by(std::move(drafts), std::move(shifts), {a.grid(), b.grid()});
