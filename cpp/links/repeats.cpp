@@ -76,7 +76,8 @@ struct Shift {
   float phase = 0;  // copies begin where along() is a whole number
 
   // The copies are centred on `matches`, which span a whole number of them.
-  Shift(Region where, const Matrix3& how, Span<Match> matches) : region(std::move(where)), map(how) {
+  Shift(Region where, const Matrix3& how, Span<Match> matches)
+      : region(std::move(where)), map(how) {
     const Point centre = centroid(matches).a;
     step = map(centre) - centre;
     if (!usable()) return;
@@ -103,10 +104,12 @@ float self_overlap(const Region& region, const Shift& shift, const Grid& grid) {
 void slice(const Draft& draft, const Shift& shift, const Grids& grids, std::vector<Draft>& slices) {
   std::map<float, int> counts;
   int most = 0;
-  for (const Match& m : draft.link.matches) most = std::max(most, ++counts[std::floor(shift.along(m.a))]);
+  for (const Match& m : draft.link.matches)
+    most = std::max(most, ++counts[std::floor(shift.along(m.a))]);
   for (const auto& entry : counts) {
     if (entry.second < std::max(4, most / 5)) continue;
-    slices.push_back(part_of(draft, grids, [&](Point p) { return std::floor(shift.along(p)) == entry.first; }));
+    slices.push_back(
+        part_of(draft, grids, [&](Point p) { return std::floor(shift.along(p)) == entry.first; }));
   }
 }
 
@@ -147,7 +150,8 @@ std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts,
     if (std::none_of(pieces.begin(), pieces.end(), holds_two)) continue;
     // All links along the row are cut at the same lines, or their copies would not coincide.
     std::vector<int> row = shift.region;
-    for (const int cell : shift.region) row.push_back(grids.a.cell(shift.map(grids.a.centre(cell))));
+    for (const int cell : shift.region)
+      row.push_back(grids.a.cell(shift.map(grids.a.centre(cell))));
     row = make_region(std::move(row));
     std::vector<Draft> cut;
     for (Draft& piece : pieces) {
@@ -181,9 +185,10 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
           part_of(draft, grids, [&](Point p) { return dot(link.b_from_a(p) - p, across) > 0; }));
     } else if (norm(step) > kRegionCell) {
       for (Draft& lane : lanes(draft, step, grids)) {
- const Shift shift(lane.link.region_a, link.b_from_a, lane.link.matches);
- if (shift.usable()) shifts.push_back(shift);
- pieces.push_back(std::move(lane)); }
+        const Shift shift(lane.link.region_a, link.b_from_a, lane.link.matches);
+        if (shift.usable()) shifts.push_back(shift);
+        pieces.push_back(std::move(lane));
+      }
     }
   }
   return cut_by(std::move(pieces), std::move(shifts), grids);
@@ -192,7 +197,9 @@ std::vector<Draft> separate_copies(const View& view, const std::vector<Draft>& d
 std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft> drafts) {
   std::vector<Shift> shifts;
   for (auto row = drafts.begin(); row != drafts.end(); ++row) {
-    const Link& main = row->link; if (main.matches.empty() ||main.model == Model::kFundamental || main.evidence.elsewhere < 0.3F) continue;
+    const Link& main = row->link;
+    if (main.matches.empty() || main.model == Model::kFundamental || main.evidence.elsewhere < 0.3F)
+      continue;
     for (auto other = row + 1; other != drafts.end(); ++other) {
       const Link& echo = other->link;
       if (echo.variant.code() != main.variant.code() || echo.evidence.differing > 0.2F ||
@@ -200,9 +207,11 @@ std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft
           share_in(echo.region_b, main.region_b) < 0.3F) {
         continue;
       }
-      const Shift shift(united(main.region_a, echo.region_a), main.b_from_a.inverse() * echo.b_from_a, main.matches);
+      const Shift shift(united(main.region_a, echo.region_a),
+                        main.b_from_a.inverse() * echo.b_from_a, main.matches);
       const Matrix2 turn = shift.map.jacobian(centroid(echo.matches).a);
-      if (shift.usable() && norm(shift.step) > 4 * kRegionCell && turn.xx + turn.yy > 1.5F) shifts.push_back(shift);
+      if (shift.usable() && norm(shift.step) > 4 * kRegionCell && turn.xx + turn.yy > 1.5F)
+        shifts.push_back(shift);
     }
   }
   return cut_by(std::move(drafts), std::move(shifts), {a.grid(), b.grid()});

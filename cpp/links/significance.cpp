@@ -62,7 +62,8 @@ bool identical(const View& a, const View& b) {
 // Whether the link is a dense sheet of matches that is many features wide, as a whole page or one
 // stamp of many is. A word or two that recur in a text are not.
 bool is_sheet(const View& a, const Draft& draft, double vocabulary) {
-  if (vocabulary < 35 || draft.link.evidence.differing > 0.2F) return false;
+  const bool varied = vocabulary >= 50 || vocabulary >= std::max(20.0, 0.8 * draft.features.size());
+  if (!varied || draft.link.evidence.differing > 0.2F) return false;
   std::vector<Point> points;
   std::vector<float> scales;
   for (const FeatureMatch& m : draft.features) {
@@ -126,10 +127,13 @@ void weigh(const View& a, const View& b, Draft& draft) {
   // Patches overlap, so 2.25 of them make one trial; an agreeing edge is a third of a success.
   const double successes = (patches.corners + patches.edges / 3.0) / 2.25;
   const double trials = successes + patches.differing / 2.25;
-  // Any three matches fit a map, and patches count for as much as the matches among them do.
-  evidence.surprise =
-      static_cast<float>(poisson_surprise(telling - 3, expected) +
-                         telling / matches * binomial_surprise(successes, trials, 0.2));
+  // Patches count for as much as the matches among them do. In a line drawing they count for
+  // little beside a handful of matches: a bent line fits many another, all along its length.
+  const double weight =
+      telling / matches * (evidence.ground > 0.5F ? std::min((telling - 3) / 9, 1.0) : 1);
+  // Any three matches fit a map.
+  evidence.surprise = static_cast<float>(poisson_surprise(telling - 3, expected) +
+                                         weight * binomial_surprise(successes, trials, 0.2));
 }
 
 double link_score(const Evidence& evidence, std::int64_t features) {

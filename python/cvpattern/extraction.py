@@ -22,7 +22,8 @@ _MIN_BUDGET = 2000  # features
 _PIXELS_PER_FEATURE = 155  # of the working size
 _TILE = 48  # pixels; features are spread over tiles of this side
 _DEVIATION = 40  # grey levels: local contrast is drawn towards this
-_MAX_GAIN = 3
+_EVENING = 0.72  # 0 leaves the contrast as it is, and 1 makes it equal everywhere
+_MAX_GAIN = 4.5
 
 
 def extract(
@@ -96,7 +97,7 @@ def _evened(pixels: Bytes) -> Bytes:
 
     grey = pixels.astype(np.float32)
     grey -= cv2.resize(local(grey), (width, height))
-    gain = (local(grey * grey) / _DEVIATION**2 + _MAX_GAIN ** (1 / -0.3)) ** -0.3
+    gain = (local(grey * grey) / _DEVIATION**2 + _MAX_GAIN ** (-2 / _EVENING)) ** (-_EVENING / 2)
     grey *= cv2.resize(gain, (width, height))
     return np.asarray(cv2.addWeighted(grey, 1, grey, 0, 128, dtype=cv2.CV_8U), np.uint8)
 

@@ -1,6 +1,7 @@
 """The stages of the default method, in order."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from .._arrays import Doubles
 from ..execution import Runner
@@ -11,8 +12,8 @@ from .index import Index
 from .linking import Pair, group, pairs_of, verify
 from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
-from .records import INVERTED, MIRRORED, Proposals, RawLink
-from .second_look import needed_spares
+from .records import INVERTED, MIRRORED, Group, Proposals, RawLink
+from .second_look import inherited, needed_spares, one_of_each_burst
 from .views import View
 
 
@@ -61,16 +62,37 @@ def run(
         second = [image for image in everything if numbers[image] >= split]
         sets = [(first, second), (second, first)]
     proposed = [found for queries, targets in sets for found in stages.propose(queries, targets)]
-    groups = group(views, _find_links(stages, proposed), runner.threads)
+    groups = _find_groups(stages, proposed, None if split is None else set(sets[0][0]))
     subjects = [subject for each in groups for subject in subjects_of(views, each)]
     return findings(views, numbers, groups, stages.outline(subjects))
 
 
-def _find_links(stages: Stages, proposed: Sequence[tuple[int, Proposals]]) -> list[RawLink]:
-    def links_of(chosen: Iterable[tuple[int, Proposals]]) -> list[RawLink]:
-        return [link for links in stages.verify(pairs_of(chosen)) for link in links]
+def _find_groups(
+    stages: Stages, proposed: Sequence[tuple[int, Proposals]], first_set: set[int] | None
+) -> list[Group]:
+    """Links and groups, in rounds: each grouping shows what else is worth verifying."""
+    views, runner = stages.views, stages.runner
+    links: list[RawLink] = []
+    groups: list[Group] = []
 
-    links = links_of((image, p[p["spare"] == 0]) for image, p in proposed)
-    groups = group(stages.views, links, stages.runner.threads)
+    def add(chosen: Iterable[tuple[int, Proposals]]) -> None:
+        pairs = [
+            (a, b, proposals)
+            for a, b, proposals in pairs_of(chosen)
+            if first_set is None or (a in first_set) != (b in first_set)
+        ]
+        if more := [link for found in stages.verify(pairs) for link in found]:
+            links.extend(more)
+            groups[:] = group(views, links, runner.threads)
+
+    add((image, p[p["spare"] == 0]) for image, p in proposed)
     spares = [(image, p[p["spare"] != 0]) for image, p in proposed]
-    return links + links_of(needed_spares(stages.views, groups, spares))
+    across_bursts: Iterable[tuple[int, Proposals]] = ()
+    if len(shots := one_of_each_burst(groups)) > 1:
+        index = Index.build(views, shots, runner)
+        across_bursts = propose(
+            views, shots, index, replace(stages.search, within_image=False), runner.local
+        )
+    add([*needed_spares(views, groups, spares), *across_bursts])
+    add(inherited(views, groups))
+    return groups
