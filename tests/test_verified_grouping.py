@@ -150,7 +150,10 @@ def test_a_watermark_is_an_overlay_and_joins_nothing_else():
 def test_shared_axes_are_a_template_and_come_last():
     scenes, _ = scenes_with(clutter(1, 70, 70), 2)
     result = cvpattern.discover([chart(1), chart(2), chart(3), chart(4), *scenes])
-    assert [pattern.kind for pattern in result.patterns] == ["object", "template"]
+    first, frame, *pieces = result.patterns
+    assert (first.kind, len(first.instances)) == ("object", 2)
+    assert (frame.kind, len(frame.instances)) == ("template", 4)
+    assert all(piece.kind == "template" for piece in pieces)
 
 
 def test_a_copied_chart_is_no_template():

@@ -1,10 +1,24 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "geometry/transform.h"
 
 namespace cvpattern {
+
+// The upright box around some points.
+struct Box {
+  Point low{INFINITY, INFINITY}, high{-INFINITY, -INFINITY};
+
+  void add(Point p) {
+    low = {std::min(low.x, p.x), std::min(low.y, p.y)};
+    high = {std::max(high.x, p.x), std::max(high.y, p.y)};
+  }
+  bool holds(Point p) const {
+    return p.x >= low.x && p.x <= high.x && p.y >= low.y && p.y <= high.y;
+  }
+};
 
 // The convex hull of some points, by Andrew's monotone chain.
 class ConvexHull {

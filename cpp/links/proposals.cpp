@@ -165,7 +165,7 @@ std::vector<Proposal> select(std::vector<Cluster> clusters, int image,
     std::vector<int> tiles;
     for (const int feature : members) tiles.push_back(static_cast<int>(curve[feature] >> 10U));
     const auto full = [&](int tile) { return uses[tile] >= kCover; };
-    const bool covered = std::count_if(tiles.begin(), tiles.end(), full) >= 0.6 * tiles.size();
+    const bool covered = std::count_if(tiles.begin(), tiles.end(), full) >= 0.5 * tiles.size();
     // The ways in which a row of copies matches one image are judged together, or not at all.
     const auto known = targets.find(proposal.image);
     const bool sibling = proposal.image == image ||

@@ -38,17 +38,19 @@ int features_in(const View& view, const Region& region) {
 
 // The number of matches, with those that look alike counted once: a lattice has a handful, however
 // large it is. Past a sample, it is extrapolated.
-double vocabulary(const View& a, const std::vector<FeatureMatch>& matches) {
+double vocabulary(const View& a, const std::vector<FeatureMatch>& matches, bool by_orientation) {
   const std::size_t step = 1 + matches.size() / 128;
-  std::vector<const Descriptor*> words;
+  std::vector<int> words;
   double sampled = 0;
   for (std::size_t i = 0; i < matches.size(); i += step, ++sampled) {
-    const Descriptor& descriptor = a.descriptors[matches[i].a];
+    const int feature = matches[i].a;
     const std::int32_t limit = std::clamp(2 * matches[i].distance, 130 * 130, 200 * 200);
-    const auto alike = [&](const Descriptor* w) {
-      return squared_distance(*w, descriptor) < limit;
+    const auto alike = [&](int word) {
+      return squared_distance(a.descriptors[word], a.descriptors[feature]) < limit &&
+             (!by_orientation ||
+              std::cos(a.keypoints[word].angle - a.keypoints[feature].angle) > 0.94F);
     };
-    if (std::none_of(words.begin(), words.end(), alike)) words.push_back(&descriptor);
+    if (std::none_of(words.begin(), words.end(), alike)) words.push_back(feature);
   }
   return words.size() * std::pow(matches.size() / sampled, words.size() / sampled);
 }
@@ -61,9 +63,8 @@ bool identical(const View& a, const View& b) {
 
 // Whether the link is a dense sheet of matches that is many features wide, as a whole page or one
 // stamp of many is. A word or two that recur in a text are not.
-bool is_sheet(const View& a, const Draft& draft, double vocabulary) {
-  const bool varied = vocabulary >= 50 || vocabulary >= std::max(20.0, 0.8 * draft.features.size());
-  if (!varied || draft.link.evidence.differing > 0.2F) return false;
+bool is_sheet(const View& a, const Draft& draft) {
+  if (draft.link.evidence.differing > 0.2F) return false;
   std::vector<Point> points;
   std::vector<float> scales;
   for (const FeatureMatch& m : draft.features) {
@@ -77,23 +78,6 @@ bool is_sheet(const View& a, const Draft& draft, double vocabulary) {
   return hull.width() > 15 * quantile(scales, 0.5) && points.size() > 0.2 * enclosed;
 }
 
-// Of the pixels in and around the agreeing patches.
-float ground_share(Pixels pixels, const std::vector<Match>& tracks) {
-  std::vector<int> greys;
-  for (std::size_t i = 0; i < tracks.size(); i += 1 + tracks.size() / 64) {
-    for (int k = 0; k < 16; ++k) {
-      greys.push_back(pixels.at(tracks[i].a + Point{k % 4 * 4.F - 6, (k >> 2) * 4.F - 6}));
-    }
-  }
-  if (greys.empty()) return 0;
-  const int ground = quantile(greys, 0.5);
-  const auto plain = [&](int grey) { return std::abs(grey - ground) <= 8; };
-  // Paper is the lightest thing on it, or the darkest. A flat part of a photograph is neither.
-  if (!plain(quantile(greys, 0.95)) && !plain(quantile(greys, 0.05))) return 0;
-  if (quantile(greys, 0.98) - quantile(greys, 0.02) < 80) return 0;
-  return static_cast<float>(std::count_if(greys.begin(), greys.end(), plain)) / greys.size();
-}
-
 }  // namespace
 
 void weigh(const View& a, const View& b, Draft& draft) {
@@ -102,20 +86,21 @@ void weigh(const View& a, const View& b, Draft& draft) {
   evidence.surprise = 0;
   if (draft.features.size() < 4 || link.region_a.empty() || link.region_b.empty()) return;
   const PatchCounts patches = draft.patches.value_or(PatchCounts{});
-  evidence.differing = static_cast<float>(patches.differing) /
-                       std::max(patches.corners + patches.edges + patches.differing, 1);
-  evidence.ground = ground_share(a.pixels, draft.tracks);
-
   const auto matches = static_cast<double>(draft.features.size());
   const bool twins = link.a != link.b && link.evidence.differing == 0 && identical(a, b);
-  double telling = twins ? matches : vocabulary(a, draft.features);
+  double telling = twins ? matches : vocabulary(a, draft.features, false);
   const auto is_stock = [&](const FeatureMatch& m) {
     return std::max(a.isolation[m.a], b.isolation[m.b]) < kStock;
   };
   const double stock =
       std::count_if(draft.features.begin(), draft.features.end(), is_stock) / matches;
-  if (stock > 0.4 && !twins && !is_sheet(a, draft, telling))
-    telling *= std::max((0.85 - stock) / 0.45, 0.0);
+  if (stock > 0.4 && !twins) {
+    // The petals of a rosette look alike, but each is turned another way.
+    const double turned = vocabulary(a, draft.features, true);
+    const bool varied = telling >= 50 || turned >= std::max(20.0, 0.8 * matches);
+    telling =
+        varied && is_sheet(a, draft) ? turned : telling * std::max((0.85 - stock) / 0.45, 0.0);
+  }
   if (telling < 3.5) return;
 
   // A feature has a chance match if another lies within its window (some 25 square pixels), has

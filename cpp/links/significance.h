@@ -7,7 +7,7 @@
 
 namespace cvpattern {
 
-// Fills in the link's evidence, all but `elsewhere`. Matches count only as far as they tell this
+// Sets the link's evidence.surprise. Matches count only as far as they tell this
 // thing from others of its kind, which those in a lattice or a line of type hardly do.
 void weigh(const View& a, const View& b, Draft& draft);
 

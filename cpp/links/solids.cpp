@@ -8,6 +8,7 @@
 namespace cvpattern {
 namespace {
 
+constexpr float kSoundFace = 20;      // surprise
 constexpr std::size_t kSample = 100;  // of each draft's matches
 
 std::vector<Match> sample(const Draft& draft) {
@@ -33,12 +34,14 @@ bool meet(const Draft& first, const Draft& second) {
   // At a shared edge the displacement is continuous: it differs by little more than the faces'
   // slopes explain.
   const float size = side(first.link.region_a), scale = linear.scale();
+  const float slope = std::min(
+      0.3F, 0.1F + std::hypot(change.xx - 1, change.xy) + std::hypot(change.yx, change.yy - 1));
   int continuous = 0;
   for (const Match& m : other) {
     continuous += std::any_of(own.begin(), own.end(), [&](const Match& n) {
       const float gap = norm(m.a - n.a);
       return gap < 16 + 0.2F * size &&
-             norm(m.b - n.b - linear(m.a - n.a)) < scale * (3 + 0.03F * size + 0.3F * gap);
+             norm(m.b - n.b - linear(m.a - n.a)) < scale * (3 + 0.03F * size + slope * gap);
     });
   }
   if (continuous < 3) return false;
@@ -86,9 +89,11 @@ void join_faces(const View& a, std::vector<Draft>& drafts) {
     for (std::size_t j = i + 1; j < drafts.size(); ++j) {
       const Link &first = drafts[i].link, &second = drafts[j].link;
       if (first.variant.code() != second.variant.code() || !meet(drafts[i], drafts[j])) continue;
+      const bool sound = drafts[j].link.evidence.surprise > kSoundFace;
       absorb(drafts[i], drafts[j], a.grid());
       drafts.erase(drafts.begin() + static_cast<std::ptrdiff_t>(j));
-      j = i;  // it has grown, and may now reach a face that it did not
+      // It has grown, and may now reach a face that it did not. But a scrap bridges nothing.
+      j = sound ? i : j - 1;
     }
   }
 }

@@ -38,6 +38,26 @@ Region region_around(const std::vector<Point>& points, const Grid& grid) {
   return region;
 }
 
+std::array<std::vector<Point>, 2> sides_of(Span<Match> matches) {
+  std::array<std::vector<Point>, 2> sides;
+  for (const Match& m : matches) {
+    sides[0].push_back(m.a);
+    sides[1].push_back(m.b);
+  }
+  return sides;
+}
+
+// The size of the finer keypoints, matched or not, among these points. Blur makes it large.
+float grain_around(const std::vector<Point>& points, const View& view) {
+  Box box;
+  for (const Point p : points) box.add(p);
+  std::vector<float> scales;
+  for (const Keypoint& k : view.keypoints) {
+    if (box.holds(position(k))) scales.push_back(k.scale);
+  }
+  return quantile(scales, 0.3);
+}
+
 Model simplest_model(const Link& link) {
   const Point centre = centroid(link.matches).a;
   const Matrix3 affine =
@@ -147,22 +167,18 @@ class PairVerifier {
   }
 
   void outline_matches(Link& link) const {
-    std::vector<Point> in_a, in_b;
-    for (const Match& m : link.matches) {
-      in_a.push_back(m.a);
-      in_b.push_back(m.b);
-    }
+    const auto [in_a, in_b] = sides_of(link.matches);
     link.region_a = region_around(in_a, a_.grid());
     link.region_b = region_around(in_b, b_.grid());
   }
 
   bool check_pixels(Draft& draft) {
     Link& link = draft.link;
-    std::vector<float> scales;
-    for (const FeatureMatch& m : draft.features) scales.push_back(a_.keypoints[m.a].scale);
-    std::optional<Agreement> found =
-        find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, quantile(scales, 0.3),
-                       link.variant.inverted);
+    const auto [in_a, in_b] = sides_of(link.matches);
+    const float scale = link.b_from_a.jacobian(centroid(link.matches).a).scale();
+    const float grain = std::max(grain_around(in_a, a_), grain_around(in_b, b_) / scale);
+    std::optional<Agreement> found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a,
+                                                    link.matches, grain, link.variant.inverted);
     if (!found) return false;
 
     link.b_from_a = found->b_from_a;
@@ -170,12 +186,8 @@ class PairVerifier {
     link.region_b = std::move(found->region_b);
     if (found->off_plane > 0.2F) link.model = Model::kFundamental;
 
-    const PatchCounts &in = found->inside, &out = found->outside;
-    const int differing = in.differing + out.differing;
-    link.evidence.elsewhere =
-        static_cast<float>(differing) /
-        std::max(differing + in.corners + in.edges + out.corners + out.edges, 1);
-    draft.patches = in;
+    link.evidence = {0, found->differing, found->elsewhere, found->ground};
+    draft.patches = found->inside;
     draft.tracks = std::move(found->tracks);
     rematch(draft);
     return true;

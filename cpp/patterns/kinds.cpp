@@ -32,7 +32,21 @@ bool is_stamped(const Link& link, Span<ImageSize> images) {
 }  // namespace
 
 bool is_template(const Link& link) {
-  return link.evidence.differing > 0.15F && link.evidence.ground > 0.5F;
+  return link.evidence.differing > 0.1F && link.evidence.ground > 0.5F;
+}
+
+bool is_part_of_template(const Pattern& pattern, Span<Pattern> templates, Span<Link> links) {
+  const Link& best = links[pattern.bonds.front().link];
+  if (best.evidence.ground <= 0.5F || best.evidence.elsewhere < 0.3F) return false;
+  return std::any_of(templates.begin(), templates.end(), [&](const Pattern& frame) {
+    const auto framed = [&](const Member& own) {
+      return std::any_of(frame.members.begin(), frame.members.end(), [&](const Member& other) {
+        return other.sighting.image == own.sighting.image;
+      });
+    };
+    return pattern.score < 0.5 * frame.score &&
+           std::all_of(pattern.members.begin(), pattern.members.end(), framed);
+  });
 }
 
 bool is_overlay(const Pattern& pattern, Span<ImageSize> images, Span<Link> links) {

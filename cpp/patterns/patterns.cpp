@@ -102,6 +102,9 @@ std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std
     pattern.kind = Kind::kTemplate;
     if (!repeats_a_thing(pattern, patterns)) templates.push_back(std::move(pattern));
   }
+  for (Pattern& pattern : patterns) {
+    if (is_part_of_template(pattern, templates, links)) pattern.kind = Kind::kTemplate;
+  }
   std::move(templates.begin(), templates.end(), std::back_inserter(patterns));
   std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
     return std::tuple(p.kind == Kind::kTemplate, -p.score) <

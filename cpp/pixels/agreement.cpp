@@ -26,6 +26,29 @@ void count(Verdict verdict, int amount, PatchCounts& counts) {
   counts.differing += verdict == Verdict::kDiffers ? amount : 0;
 }
 
+float differing_share(const PatchCounts& counts, const PatchCounts& more = {}) {
+  const int differing = counts.differing + more.differing;
+  return static_cast<float>(differing) /
+         std::max(differing + counts.corners + counts.edges + more.corners + more.edges, 1);
+}
+
+// Of the pixels in and around the agreeing patches.
+float ground_share(Pixels pixels, const std::vector<Match>& tracks) {
+  std::vector<int> greys;
+  for (std::size_t i = 0; i < tracks.size(); i += 1 + tracks.size() / 64) {
+    for (int k = 0; k < 16; ++k) {
+      greys.push_back(pixels.at(tracks[i].a + Point{k % 4 * 4.F - 6, (k >> 2) * 4.F - 6}));
+    }
+  }
+  if (greys.empty()) return 0;
+  const int ground = quantile(greys, 0.5);
+  const auto plain = [&](int grey) { return std::abs(grey - ground) <= 8; };
+  // Paper is the lightest thing on it, or the darkest. A flat part of a photograph is neither.
+  if (!plain(quantile(greys, 0.95)) && !plain(quantile(greys, 0.05))) return 0;
+  if (quantile(greys, 0.98) - quantile(greys, 0.02) < 80) return 0;
+  return static_cast<float>(std::count_if(greys.begin(), greys.end(), plain)) / greys.size();
+}
+
 // One patch per cell of a grid over a, which is the image that shows the region smaller.
 class Flood {
  public:
@@ -57,7 +80,7 @@ class Flood {
     return true;
   }
 
-  Agreement result() {
+  Agreement result(int finest_level) {
     Agreement found;
     const std::vector<int> firm = firm_cells();
     std::vector<Point> centres;
@@ -76,6 +99,12 @@ class Flood {
     }
     found.off_plane = static_cast<float>(missed) / corners_;
     found.b_from_a = b_from_a_;
+    found.ground = ground_share(a_.level(0), found.tracks);
+    // On a form, large patches see the boxes and not what is written in them.
+    found.differing = differing_share(found.ground > 0.5F && finest_level < level_
+                                          ? look_closer(enclosed, finest_level)
+                                          : found.inside);
+    found.elsewhere = differing_share(found.inside, outside_);
     draw(enclosed, found);
     return found;
   }
@@ -105,12 +134,13 @@ class Flood {
     };
     std::vector<int> firm;
     for (const int cell : agreeing_) {
-      int beside = 0, corners = 0;
+      int beside = 0, corners = 0, balance = 0;
       grid_.around(cell, 1, [&](int near) { beside += agreeing(near); });
       grid_.around(cell, 2, [&](int near) {
         corners += clear(near) && cells_[near].patch.verdict == Verdict::kCorner;
+        balance += 2 * agreeing(near) - (cells_[near].patch.verdict == Verdict::kDiffers);
       });
-      if (clear(cell) && beside >= 3 && corners >= 2) firm.push_back(cell);
+      if (clear(cell) && beside >= 3 && corners >= 2 && balance >= 0) firm.push_back(cell);
     }
     return firm;
   }
@@ -144,21 +174,22 @@ class Flood {
     const Point guess = b_from_a_(grid_.centre(cell)) + offset(state.guide);
     if (norm(guess - state.guess) < 0.8F * (1 << level_)) return;
     state.guess = guess;
-    state.patch = compare(cell, guess);
+    state.patch = compare(cell, guess, level_);
     if (agreeing(cell)) agreeing_.push_back(cell);
     corners_ += state.patch.verdict == Verdict::kCorner;
   }
 
-  PatchMatch compare(int cell, Point guess) {
+  // Of the patch around the middle of a cell.
+  PatchMatch compare(int cell, Point guess, int level) {
     const Matrix2 jacobian = b_from_a_.jacobian(grid_.centre(cell));
-    const float step = jacobian.scale() * (1 << level_);
+    const float step = jacobian.scale() * (1 << level);
     if (!(step > 0.2F && step < 256)) return {};
     const int level_b = std::max(std::ilogb(1.25F * step), 0);
-    constexpr int kMargin = (kPatchSide - kStride) / 2;
-    PatchMatch patch = compare_patch(a_.level(level_), cell % grid_.columns * kStride - kMargin,
-                                     cell / grid_.columns * kStride - kMargin, b_.level(level_b),
+    const int stride = kStride << (level_ - level), margin = (stride - kPatchSide) / 2;
+    PatchMatch patch = compare_patch(a_.level(level), cell % grid_.columns * stride + margin,
+                                     cell / grid_.columns * stride + margin, b_.level(level_b),
                                      Pyramid::to_level(guess, level_b),
-                                     std::ldexp(1.F, level_ - level_b) * jacobian, inverted_);
+                                     std::ldexp(1.F, level - level_b) * jacobian, inverted_);
     patch.b = Pyramid::from_level(patch.b, level_b);
     return patch;
   }
@@ -179,24 +210,29 @@ class Flood {
   std::vector<int> survey(const ConvexHull& hull, Agreement& found) {
     std::vector<int> enclosed;
     const int every = 1 + static_cast<int>(std::sqrt(grid_.size() / 120.F));
-    Point low{1e9F, 1e9F}, high{-1e9F, -1e9F};
-    for (const Point p : hull.corners()) {
-      low = {std::min(low.x, p.x), std::min(low.y, p.y)};
-      high = {std::max(high.x, p.x), std::max(high.y, p.y)};
-    }
+    Box box;
+    for (const Point p : hull.corners()) box.add(p);
     for (int cell = 0; cell < grid_.size(); ++cell) {
       const Point p = grid_.centre(cell);
-      const bool boxed = p.x >= low.x && p.x <= high.x && p.y >= low.y && p.y <= high.y;
-      if (boxed && hull.distance(p) < 0.3F * grid_.side) {
+      if (box.holds(p) && hull.distance(p) < 0.3F * grid_.side) {
         if (cells_[cell].reach == 0) examine(cell);
         enclosed.push_back(cell);
         count(cells_[cell].patch.verdict, 1, found.inside);
       } else if (cell % grid_.columns % every == every / 2 &&
                  cell / grid_.columns % every == every / 2) {
-        count(compare(cell, b_from_a_(p)).verdict, every * every, found.outside);
+        count(compare(cell, b_from_a_(p), level_).verdict, every * every, outside_);
       }
     }
     return enclosed;
+  }
+
+  PatchCounts look_closer(const std::vector<int>& cells, int level) {
+    PatchCounts counts;
+    for (const int cell : cells) {
+      const Point guess = b_from_a_(grid_.centre(cell)) + offset(cells_[cell].guide);
+      count(compare(cell, guess, level).verdict, 1, counts);
+    }
+    return counts;
   }
 
   // The regions: the cells of the hull around which agreement prevails.
@@ -247,6 +283,7 @@ class Flood {
   std::vector<int> agreeing_;
   std::size_t fitted_ = 0;  // how many of them the map rests on
   int corners_ = 0;
+  PatchCounts outside_;  // an estimate for what both images show beyond the hull
 };
 
 std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, Span<Match> seeds,
@@ -265,12 +302,13 @@ std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, 
     if (norm(seed.a - middle) <= limit) points.push_back(seed.a);
   }
   const float patches = ConvexHull(points).area() / (kStride * kStride);
-  int level = std::clamp(std::ilogb(grain / kFinestGrain), 0, 3);
+  const int finest = std::clamp(std::ilogb(grain / kFinestGrain), 0, 3);
+  int level = finest;
   while (std::min(patches, kPatchesPerSeed * points.size()) > std::ldexp(kPatchBudget, 2 * level))
     ++level;
   Flood state(a, b, b_from_a, level, inverted);
   if (!state.spread(seeds)) return {};
-  Agreement found = state.result();
+  Agreement found = state.result(finest);
   if (found.region_a.empty() || found.region_b.empty()) return {};
   return found;
 }
