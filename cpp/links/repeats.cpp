@@ -136,6 +136,15 @@ std::vector<Draft> lanes(const Draft& draft, Point step, const Grids& grids) {
   return parts.size() > 1 ? parts : std::vector{draft};
 }
 
+bool is_clean_plane(const Link& link) {
+  return link.model != Model::kFundamental && link.matches.size() >= 16 &&
+         link.evidence.differing < 0.2F;
+}
+
+float density(const Link& link) {
+  return static_cast<float>(link.matches.size()) / link.region_a.size();
+}
+
 // Slices the drafts until none holds two copies under any of the shifts.
 std::vector<Draft> cut_by(std::vector<Draft> pieces, std::vector<Shift> shifts,
                           const Grids& grids) {
@@ -198,19 +207,24 @@ std::vector<Draft> separate_rows(const View& a, const View& b, std::vector<Draft
   std::vector<Shift> shifts;
   for (auto row = drafts.begin(); row != drafts.end(); ++row) {
     const Link& main = row->link;
-    if (main.matches.empty() || main.model == Model::kFundamental || main.evidence.elsewhere < 0.3F)
+    const auto covers = [&](const Draft& other) {
+      return share_in(main.region_a, other.link.region_a) > 0.3F;
+    };
+    if (!is_clean_plane(main) || main.evidence.elsewhere < 0.3F ||
+        std::any_of(drafts.begin(), row, covers))
       continue;
     for (auto other = row + 1; other != drafts.end(); ++other) {
       const Link& echo = other->link;
-      if (echo.variant.code() != main.variant.code() || echo.evidence.differing > 0.2F ||
-          echo.matches.size() < std::max<std::size_t>(main.matches.size() / 3, 16) ||
+      // Copies match each other as well as themselves. Tiles that are merely alike match worse.
+      if (echo.variant.code() != main.variant.code() || !is_clean_plane(echo) ||
+          3 * echo.matches.size() < main.matches.size() || density(echo) < 0.7F * density(main) ||
           share_in(echo.region_b, main.region_b) < 0.3F) {
         continue;
       }
       const Shift shift(united(main.region_a, echo.region_a),
                         main.b_from_a.inverse() * echo.b_from_a, main.matches);
       const Matrix2 turn = shift.map.jacobian(centroid(echo.matches).a);
-      if (shift.usable() && norm(shift.step) > 4 * kRegionCell && turn.xx + turn.yy > 1.5F)
+      if (shift.usable() && norm(shift.step) > 6 * kRegionCell && turn.xx + turn.yy > 1.5F)
         shifts.push_back(shift);
     }
   }

@@ -97,7 +97,8 @@ void weigh(const View& a, const View& b, Draft& draft) {
   if (stock > 0.4 && !twins) {
     // The petals of a rosette look alike, but each is turned another way.
     const double turned = vocabulary(a, draft.features, true);
-    const bool varied = telling >= 50 || turned >= std::max(20.0, 0.8 * matches);
+    const bool varied =
+        telling >= 50 || (turned >= std::max(20.0, 0.8 * matches) && evidence.differing < 0.14F);
     telling =
         varied && is_sheet(a, draft) ? turned : telling * std::max((0.85 - stock) / 0.45, 0.0);
   }

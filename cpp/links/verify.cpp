@@ -1,6 +1,7 @@
 #include "links/verify.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/quantile.h"
 #include "geometry/fitting.h"
@@ -97,11 +98,7 @@ class PairVerifier {
     link.matches = matcher_.positions(consensus.matches);
     draft.features = std::move(consensus.matches);
     if (!plausible(link.b_from_a, variant, link.matches)) return;
-    const auto known = [&](const Match& m) { return explained(m, variant, link.matches.size()); };
-    if (std::count_if(link.matches.begin(), link.matches.end(), known) >
-        0.7 * link.matches.size()) {
-      return;
-    }
+    if (redundant(link)) return;
     if (a_.pixels.data != nullptr && b_.pixels.data != nullptr) {
       if (!check_pixels(draft)) return;
     } else {
@@ -116,6 +113,10 @@ class PairVerifier {
   std::vector<Link> links() && {
     const auto stronger = [](const Draft& d, const Draft& e) { return strength(d) > strength(e); };
     std::stable_sort(drafts_.begin(), drafts_.end(), stronger);
+    // A compromise between two motions may have come first. It would join them.
+    for (Draft& draft : std::exchange(drafts_, {})) {
+      if (!redundant(draft.link)) drafts_.push_back(std::move(draft));
+    }
     if (within_) {
       drafts_ = separate_copies(a_, drafts_);
     } else {
@@ -164,6 +165,14 @@ class PairVerifier {
     return std::any_of(drafts_.begin(), drafts_.end(), [&](const Draft& draft) {
       return has(draft, match) || (within_ && has(draft, {match.b, match.a}));
     });
+  }
+
+  bool redundant(const Link& link) const {
+    const auto known = [&](const Match& m) {
+      return explained(m, link.variant, link.matches.size());
+    };
+    return std::count_if(link.matches.begin(), link.matches.end(), known) >
+           0.7 * link.matches.size();
   }
 
   void outline_matches(Link& link) const {
