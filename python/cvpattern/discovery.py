@@ -127,7 +127,7 @@ def _opened(inputs: Inputs | Collection) -> _Set:
     items = inputs if isinstance(inputs, list | tuple) else [inputs]
     for item in items:
         if isinstance(item, Collection) or (
-            isinstance(item, str | os.PathLike) and is_collection(item)
+            isinstance(item, str | os.PathLike) and is_collection(item, len(items) == 1)
         ):
             if len(items) > 1:
                 raise ValueError(

@@ -10,6 +10,7 @@ import os
 import sqlite3
 import time
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -20,12 +21,15 @@ from numpy.typing import NDArray
 
 from .._files import PathLike
 from ..execution import Runner
+from ..reading.locks import ForkSafeLock
 
 VERSION = 1
 _APPLICATION_ID = b"CVPT"
 _SQLITE = b"SQLite format 3\0"
 _POLL_SECONDS = 0.2  # SQLite's own waiting is deaf to Ctrl-C
 
+_LAYOUT = ("PRAGMA page_size = 16384", "PRAGMA auto_vacuum = FULL")  # removed images leave the file
+_WRITING = ("PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "BEGIN EXCLUSIVE")
 # docs/collections.md describes the tables.
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
@@ -56,18 +60,39 @@ class ChangedError(OSError):
     """Another process removed an image that this one was about to use."""
 
 
-def is_collection(path: PathLike) -> bool:
-    """Whether a file is meant as a collection, by its name or its first bytes."""
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises without permission)
-        return False
+def is_collection(path: PathLike, alone: bool) -> bool:
+    """Whether an input is meant as a collection: by its name or, if ``alone``, its first bytes."""
     if Path(path).suffix.lower() == ".cvp":
-        return True
-    return os.access(path, os.R_OK) and _header(Path(path))[68:72] == _APPLICATION_ID
+        return not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir raises without permission)
+    readable = alone and os.path.isfile(path) and os.access(path, os.R_OK)  # noqa: PTH113
+    return readable and _header(Path(path).resolve())[68:72] == _APPLICATION_ID
+
+
+_lock = ForkSafeLock()
+_transactions: Counter[Path] = Counter()  # those under way in this process
+_headers: dict[Path, bytes] = {}
 
 
 def _header(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(100)
+    """On POSIX, closing a file drops the locks of all threads: so not while any holds one."""
+    with _lock():
+        if not _transactions[path]:
+            with path.open("rb") as file:
+                _headers[path] = file.read(100)
+        return _headers[path]
+
+
+@contextmanager
+def _connection(path: Path) -> Iterator[sqlite3.Connection]:
+    uri = f"{path.as_uri()}?mode=rw"
+    with _lock():
+        _transactions[path] += 1
+    try:
+        with closing(sqlite3.connect(uri, _POLL_SECONDS, isolation_level=None, uri=True)) as db:
+            yield db
+    finally:
+        with _lock():
+            _transactions[path] -= 1
 
 
 class Database:
@@ -86,7 +111,7 @@ class Database:
             [(pages, size)] = db.execute("SELECT * FROM pragma_page_count, pragma_page_size")
             if self.path.stat().st_size < pages * size:
                 raise self.damaged("it is truncated")
-        empty = pages == 0
+            empty = db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
         if empty and not create:
             raise BadCollectionError(f"{self.name} is not a cvpattern collection: it is empty")
         if empty:
@@ -102,7 +127,7 @@ class Database:
             )
 
     def _create(self) -> None:
-        with self._transaction("PRAGMA page_size = 16384", "BEGIN EXCLUSIVE") as db:
+        with self._transaction(*_LAYOUT, "BEGIN EXCLUSIVE") as db:
             if db.execute("PRAGMA user_version").fetchone() == (0,):  # or another was quicker
                 for statement in _SCHEMA:
                     db.execute(statement)
@@ -115,7 +140,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         self.check()
-        with self._transaction("PRAGMA foreign_keys = ON", "BEGIN EXCLUSIVE") as db:
+        with self._transaction(*_WRITING) as db:
             yield db
 
     def check(self) -> None:
@@ -138,9 +163,8 @@ class Database:
 
     @contextmanager
     def _transaction(self, *opening: str) -> Iterator[sqlite3.Connection]:
-        uri = f"{self.path.as_uri()}?mode=rw"
         try:
-            with closing(sqlite3.connect(uri, _POLL_SECONDS, isolation_level=None, uri=True)) as db:
+            with _connection(self.path) as db:
                 for statement in opening:
                     self._patiently(db, statement)
                 yield db

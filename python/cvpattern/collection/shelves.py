@@ -37,9 +37,9 @@ class Shelves:
     def __enter__(self) -> "Shelves":
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         with self._saving():
-            if self._writer:
+            if self._writer and kind is not KeyboardInterrupt:
                 self._writer.flush()
 
     def get(self, shelf: str, key: bytes) -> Arrays | None:

@@ -152,6 +152,8 @@ def _pages(file: _File) -> list[int | None]:
         return []
     if path.suffix.lower() in (".thm", ".ovr"):  # small copies of the image next to them
         return []
+    if path.suffix.lower() == ".cvp" and not meant:  # opening a collection could break its lock
+        return []
     with path.open("rb") as stream:
         if not meant and kinds.kind_of(stream.read(kinds.HEADER_BYTES)) is None:
             return []
