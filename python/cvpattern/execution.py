@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ._checks import check_integer
 
@@ -35,12 +35,13 @@ def thread_count(threads: int | None) -> int:
 class Parts(Generic[T]):
     """Large objects that stay where they were made, and answer questions there."""
 
-    def __init__(self, makers: Iterable[Callable[[], T]]) -> None:
-        self._parts = [make() for make in makers]
+    def __init__(self, makers: Iterable[Callable[[], T]], each: Callable[..., Any] = map) -> None:
+        self._parts, self._each = [make() for make in makers], each
 
     def ask(self, question: Callable[[T], R], merge: Callable[[R, R], R]) -> R:
         """The merged answers of all parts. Any number of threads may ask at once."""
-        return reduce(merge, map(question, self._parts))
+        answers: Iterable[R] = self._each(question, self._parts)
+        return reduce(merge, answers)
 
 
 class Runner:
@@ -84,6 +85,17 @@ class Runner:
         finally:
             # After Ctrl-C, tasks in flight finish on their own: the caller does not wait.
             pool.shutdown(wait=not running, cancel_futures=True)
+
+
+class ShardingRunner(Runner):
+    """Gives each thread a part, for when one question at a time must keep all threads busy."""
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads)
+        self.places = threads
+
+    def keep(self, makers: Sequence[Callable[[], T]]) -> Parts[T]:
+        return Parts(makers, self._run)
 
 
 def runner_for(threads: int | None, progress: Progress | None, client: "Client | None") -> Runner:

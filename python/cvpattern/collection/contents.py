@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays import Bytes
 from ..reading import Source
@@ -49,7 +50,16 @@ def read_view(db: sqlite3.Connection, pixels: "StoredPixels") -> View:
         raise pixels.database.damaged("an image has no features")
     sizes, keypoints, descriptors, isolation = pixels.database.unpack(row[0])
     size, full_size = map(tuple, sizes.tolist())
-    return View(keypoints, descriptors, isolation, size, full_size, pixels.digest, pixels)
+    arrays = _aligned(keypoints), _aligned(descriptors), _aligned(isolation)
+    return View(*arrays, size, full_size, pixels.digest, pixels)
+
+
+def _aligned(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy in which a descriptor takes two cache lines, not three."""
+    room = np.empty(array.nbytes + 64, np.uint8)
+    copy = np.ndarray(array.shape, array.dtype, room, -room.ctypes.data % 64)
+    copy[...] = array
+    return copy
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,6 @@ from .adding import Changes, Update, check_detail
 from .catalogue import Record, delete_records, read_records
 from .database import Database
 from .recalling import Recalling, forget_all
-from .searching import search
 from .shelves import Shelves
 from .snapshot import Snapshot, retrying
 
@@ -233,6 +232,8 @@ class Collection:
             as its first instance, then the occurrences, best first; the links hold their
             scores. Any further pattern is only a small part of the query, or its layout.
         """
+        from .searching import search
+
         options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)
         runner, query = Runner(threads, progress), single_image("the query", image)
         with library_settings():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from .._files import printable
 from .._warnings import warn
@@ -10,7 +10,6 @@ from ..execution import Runner
 from ..intake import Entry, Indexed
 from ..labels import count
 from ..reading import UnreadableImageError
-from ..verified.lookup import Gallery
 from ..verified.proposing import Search
 from ..verified.views import PixelCache, View
 from .adding import check_detail
@@ -19,6 +18,9 @@ from .contents import StoredPixels, read_view
 from .database import ChangedError, Database, settings_in
 from .recalling import Recalling, stored_links
 from .shelves import Shelves
+
+if TYPE_CHECKING:
+    from ..verified.lookup import Gallery
 
 R = TypeVar("R")
 
@@ -37,7 +39,7 @@ class Snapshot:
     records: list[Record] = field(default_factory=list)
     views: dict[bytes, View] = field(default_factory=dict)  # by digest
     cache: PixelCache = field(default_factory=PixelCache)
-    _gallery: tuple[list[Record], Gallery] | None = None
+    _gallery: "tuple[int, list[Record], Gallery] | None" = None
 
     def refreshed(self) -> "Snapshot":
         """This one or, if images have come or gone, one that shares the rest with it."""
@@ -84,17 +86,20 @@ class Snapshot:
                 )
                 warn(printable(message), StaleCollectionWarning)
 
-    def gallery(self, runner: Runner) -> tuple[list[Record], Gallery]:
+    def gallery(self, runner: Runner) -> "tuple[list[Record], Gallery]":
         """The images in the order of their digests, and what searches them. Made once."""
-        if self._gallery is None:
+        if self._gallery is None or self._gallery[0] != runner.threads:
+            from ..verified.lookup import Gallery
+
             records = sorted((r for r in self.records if r.digest), key=lambda r: r.digest or b"")
             views = [self.views[record.digest or b""] for record in records]
             with Shelves(self.database) as shelves:
                 stages = Recalling(views, Search((0,), False), runner, shelves=shelves)
                 partition, cells = stages.cells()
                 links = list(stored_links(shelves, views))
-            self._gallery = records, Gallery(views, partition, cells, links)
-        return self._gallery
+            gallery = Gallery(views, partition, cells, links, runner.threads)
+            self._gallery = runner.threads, records, gallery
+        return self._gallery[1:]
 
     def forget_links(self) -> None:
         """After a discovery, a search has new links to follow."""

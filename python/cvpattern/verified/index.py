@@ -100,8 +100,8 @@ class LoneIndex(Index):
     All variants are therefore searched at once, and more neighbours cost next to nothing.
     """
 
-    def __init__(self, index: Index, variants: Sequence[int], k: int, threads: int) -> None:
-        vars(self).update(vars(index), _k=k, _threads=threads)
+    def __init__(self, index: Index, variants: Sequence[int], k: int) -> None:
+        vars(self).update(vars(index), _k=k)
         self._variants = variants
         self._answers: dict[tuple[View, int], Neighbours] = {}
 

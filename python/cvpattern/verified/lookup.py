@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +16,7 @@ import numpy as np
 
 from .._arrays import Doubles, Ints
 from .._core import verified as _core
-from ..execution import Runner
+from ..execution import Runner, ShardingRunner
 from ..neighbours import Partition
 from . import regions
 from .index import Index, LoneIndex
@@ -29,6 +30,7 @@ from .views import MIN_FEATURES, View
 _NEIGHBOURS = 16
 _CROWD = 14  # occurrences of one part of the query that may take up all its features' neighbours
 _MINOR = 0.15  # an occurrence that shows less than this share of the fullest one is of a detail
+_MAX_SHARDS = 4  # each repeats the choice of cells
 _GUESSES = 2  # from stored links, for each place in an image
 
 
@@ -48,7 +50,9 @@ class Gallery:
         partition: Partition,
         cells: Sequence[Ints],
         links: Sequence[RawLink],
+        threads: int,
     ) -> None:
+        self._runner = ShardingRunner(min(threads, _MAX_SHARDS))
         self.views, self._partition, self._cells = views, partition, cells
         self.features = sum(map(len, views))
         self.copies: dict[bytes, list[int]] = defaultdict(list)  # the index has the first of each
@@ -67,7 +71,7 @@ class Gallery:
             view = views[link.b]
             kept = ~_within(view.keypoints[:, :2], link.region_b, view)
             views[link.b], cells[link.b] = _subset(view, kept), cells[link.b][kept]
-        return Index(views, range(len(views)), self._partition, cells, Runner(1))
+        return Index(views, range(len(views)), self._partition, cells, self._runner)
 
 
 class Lookup:
@@ -86,7 +90,7 @@ class Lookup:
         """Strongest first."""
         index, asked = self._gallery.index, self.views[self._query]
         while len(asked) >= MIN_FEATURES:
-            lone = LoneIndex(index, self._search.variants, _NEIGHBOURS, self._runner.threads)
+            lone = LoneIndex(index, self._search.variants, _NEIGHBOURS)
             views = [*self._gallery.views, asked]
             proposed = propose(views, [self._query], lone, self._search, self._runner)
             direct = new = self._take([proposals for _, proposals in proposed])
@@ -152,6 +156,9 @@ class Lookup:
         """Guesses at where the stored links carry a hit, in places where there is none yet."""
         own = hit.link.matches[:: 1 + len(hit.link.matches) // 200]
         for link in self._gallery.links.get(hit.link.b, ()):
+            middle = link.region_b[len(link.region_b) // 2]
+            if any(middle in known.link.region_b for known in self._hits[link.b]):
+                continue
             variant = hit.link.variant ^ link.variant
             shared = own[_within(own[:, 2:], link.region_a, self.views[link.a])]
             if len(shared) < 4 or variant not in self._search.variants:
@@ -210,19 +217,20 @@ class Lookup:
     def _subjects(self, found: Group) -> list[Subject]:
         """The best other occurrences show the edges that the query's frame cuts off."""
         query, *subjects = subjects_of(self.views, found)
-        for rank, subject in enumerate(subjects):
+        links = [bond.link for bond in found.bonds]
+        for rank, (subject, own) in enumerate(zip(subjects, links, strict=True)):
             [to_query] = subject.partners
+            alike = (x for x in links if x is not own and _overlap(x.region_a, own.region_a))
             others = [
                 replace(
                     to_query,
-                    digest=other.digest,
-                    size=other.size,
-                    pixels=other.pixels,
-                    from_own=member.from_first @ to_query.from_own,
+                    digest=self.views[link.b].digest,
+                    size=self.views[link.b].size,
+                    pixels=self.views[link.b].pixels,
+                    from_own=link.b_from_a @ to_query.from_own,
                     whole=False,
                 )
-                for index, other, member in zip(range(3), subjects, found.members[1:], strict=False)
-                if index != rank
+                for link in islice(alike, 2)
             ]
             subjects[rank] = replace(subject, partners=(to_query, *others))
         return [query, *subjects]

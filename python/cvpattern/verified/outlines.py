@@ -68,7 +68,8 @@ def subjects_of(views: Sequence[View], group: Group) -> list[Subject]:
 
 def outline_all(subjects: Sequence[Subject], runner: Runner) -> list[Doubles]:
     """For each subject, an (n, 2) polygon at the working size."""
-    tasks = [subjects[start : start + _PER_TASK] for start in range(0, len(subjects), _PER_TASK)]
+    step = min(_PER_TASK, 1 + len(subjects) // (4 * runner.threads))
+    tasks = [subjects[start : start + step] for start in range(0, len(subjects), step)]
     return [
         each for done in runner.map("Outlining", _outline_each, tasks, len(tasks)) for each in done
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from .._arrays import Doubles
 from ..execution import Runner
 from ..methods import Findings
-from ..options import VerifiedOptions
+from ..options.verified import VerifiedOptions
 from .findings import findings
 from .index import Index
 from .linking import Pair, group, pairs_of, verify
