@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scenes import clutter, noisy, paste, pattern_at, scenes_with
 
 import cvpattern
+from scenes import clutter, noisy, paste, pattern_at, scenes_with
 
 ART = clutter(1, 100, 120)
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 import pytest
-from scenes import box, chart, clutter, lettered, noisy, paste, pattern_at, scenes_with
 
 import cvpattern
+from scenes import box, chart, clutter, lettered, noisy, paste, pattern_at, scenes_with
 
 
 def test_covers_that_share_a_logo_stay_apart_and_the_logo_is_a_pattern():

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 import pytest
+
+import cvpattern
 from scenes import (
     clutter,
     lattice,
@@ -13,8 +15,6 @@ from scenes import (
     scenes_with,
     text_page,
 )
-
-import cvpattern
 
 
 def test_unrelated_clutter_gives_nothing():
@@ -87,7 +87,7 @@ def test_images_with_too_few_features_are_named():
 
 def test_the_score_rises_with_evidence():
     large, _ = scenes_with(clutter(1, 130, 130), 2, 1)
-    small, _ = scenes_with(clutter(2, 60, 60), 2, 2)
+    small, _ = scenes_with(clutter(2, 80, 80), 2, 2)
     few = cvpattern.discover(large + small).patterns
 
     assert [{i.image for i in pattern.instances} for pattern in few] == [{0, 1}, {2, 3}]

@@ -6,7 +6,6 @@
 #include <unordered_set>
 
 #include "geometry/fitting.h"
-#include "geometry/polygon.h"
 
 namespace cvpattern {
 namespace {
@@ -28,44 +27,48 @@ GuidedMatcher::GuidedMatcher(const View& a, const View& b)
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   members_.resize(b.keypoints.size());
   for (int i = static_cast<int>(members_.size()) - 1; i >= 0; --i) {
-    members_[--starts_[grid_.cell(position(b.keypoints[i])) + 1]] = i;
+    members_[--starts_[grid_.cell(position(b.keypoints[i])) + 1]] = {b.keypoints[i], i};
   }
 }
 
-FeatureMatch GuidedMatcher::best_match(int feature, const Descriptor& descriptor, Window window,
-                                       const Matrix2& linear, Variant variant) const {
+std::int32_t GuidedMatcher::distance(int feature, int other, Variant variant) const {
+  const Descriptor& own = a_.descriptors[feature];
+  if (variant.code() == 0) return squared_distance(own, b_.descriptors[other]);
+  static const std::array kOrders{bin_order({true, false}), bin_order({false, true}),
+                                  bin_order({true, true})};
+  const auto& order = kOrders[variant.code() - 1];
+  Descriptor changed;
+  for (int bin = 0; bin < kDescriptorSize; ++bin) changed[bin] = own[order[bin]];
+  return squared_distance(changed, b_.descriptors[other]);
+}
+
+FeatureMatch GuidedMatcher::best_match(int feature, Window window, const Matrix2& linear,
+                                       Variant variant) const {
   FeatureMatch best{feature, -1, kUnrelated};
   const Keypoint& own = a_.keypoints[feature];
   const float size = own.scale * linear.scale();
   const float radius = window.radius + 0.1F * size;
+  if (!(radius < 1e6F)) return best;
   const auto index = [](float value, int count) {
     return static_cast<int>(std::clamp((value + 0.5F) / kCell, 0.F, count - 1.F));
   };
-  if (!(radius < 1e6F)) return best;
   const int left = index(window.centre.x - radius, grid_.columns);
   const int right = index(window.centre.x + radius, grid_.columns);
   const int bottom = index(window.centre.y + radius, grid_.rows);
   for (int row = index(window.centre.y - radius, grid_.rows); row <= bottom; ++row) {
     const int first = row * grid_.columns + 1;
     for (int i = starts_[first + left]; i < starts_[first + right + 1]; ++i) {
-      const int other = members_[i];
-      const Keypoint& k = b_.keypoints[other];
-      if (squared_norm(position(k) - window.centre) > radius * radius) continue;
-      if (k.scale > 1.6F * size || size > 1.6F * k.scale) continue;
+      const auto& [k, other] = members_[i];
+      const float ratio = std::max(k.scale, size) - 1.6F * std::min(k.scale, size);
+      if (std::max(squared_norm(position(k) - window.centre) - radius * radius, ratio) > 0)
+        continue;
       // Orientations are gradients, which go back from b to a by the transpose.
       const Point back = (variant.inverted ? -1.F : 1.F) * linear.transposed()(direction(k));
       if (dot(back, direction(own)) < 0.87F * norm(back)) continue;
-      Descriptor wanted = descriptor;
-      if (variant.code() != 0) {
-        static const std::array kOrders{bin_order({true, false}), bin_order({false, true}),
-                                        bin_order({true, true})};
-        const auto& order = kOrders[variant.code() - 1];
-        for (int bin = 0; bin < kDescriptorSize; ++bin) wanted[bin] = descriptor[order[bin]];
-      }
-      const std::int32_t distance = squared_distance(wanted, b_.descriptors[other]);
+      const std::int32_t apart = distance(feature, other, variant);
       const std::int32_t limit =
           std::max({a_.isolation[feature], b_.isolation[other], kSameFeature});
-      if (distance < std::min(limit, best.distance)) best = {feature, other, distance};
+      if (apart < std::min(limit, best.distance)) best = {feature, other, apart};
     }
   }
   return best;
@@ -78,8 +81,7 @@ std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant 
     const Point p = position(a_.keypoints[feature]);
     const Window where = window(p);
     if (!(where.radius > 0) || grid_.cell(where.centre) < 0) continue;
-    const FeatureMatch best =
-        best_match(feature, a_.descriptors[feature], where, b_from_a.jacobian(p), variant);
+    const FeatureMatch best = best_match(feature, where, b_from_a.jacobian(p), variant);
     if (best.b >= 0) matches.push_back(best);
   }
   std::sort(matches.begin(), matches.end(), [](const FeatureMatch& m, const FeatureMatch& n) {
@@ -96,7 +98,8 @@ std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant 
   return distinct;
 }
 
-Consensus GuidedMatcher::grow(const Proposal& proposal) const {
+Consensus GuidedMatcher::grow(const Proposal& proposal,
+                              const std::function<bool(Span<Match>)>& pointless) const {
   const Variant variant = Variant::from_code(proposal.variant);
   Consensus found{Matrix3::affine(proposal.linear, proposal.anchor), {}};
   const float scale = proposal.linear.scale(), tolerance = kTolerance * std::max(scale, 1.F);
@@ -121,6 +124,7 @@ Consensus GuidedMatcher::grow(const Proposal& proposal) const {
     found = {map, std::move(tight)};
     if (found.matches.size() < 4 || found.matches.size() < 1.05 * before) break;
     const std::vector<Match> kept = positions(found.matches);
+    if (pointless(kept)) break;
     centre = centroid(kept).a;
     radius = 0;
     for (const Match& m : kept) radius = std::max(radius, norm(m.a - centre));

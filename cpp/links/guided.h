@@ -39,19 +39,20 @@ class GuidedMatcher {
   std::vector<FeatureMatch> match(const Matrix3& b_from_a, Variant variant,
                                   const std::function<Window(Point)>& window) const;
 
-  // Alternates matching and fitting, outwards from a proposal, until no more matches come.
-  Consensus grow(const Proposal& proposal) const;
+  // Alternates matching and fitting, outwards from a proposal, until no more matches come or
+  // those so far make it `pointless` to go on.
+  Consensus grow(const Proposal& proposal, const std::function<bool(Span<Match>)>& pointless) const;
 
   std::vector<Match> positions(const std::vector<FeatureMatch>& matches) const;
 
  private:
-  FeatureMatch best_match(int feature, const Descriptor& descriptor, Window window,
-                          const Matrix2& linear, Variant variant) const;
+  std::int32_t distance(int feature, int other, Variant variant) const;
+  FeatureMatch best_match(int feature, Window window, const Matrix2& linear, Variant variant) const;
 
   const View &a_, &b_;
-  Grid grid_;                // over b
-  std::vector<int> starts_;  // of each cell's run in members_
-  std::vector<int> members_;
+  Grid grid_;                                      // over b
+  std::vector<int> starts_;                        // of each cell's run in members_
+  std::vector<std::pair<Keypoint, int>> members_;  // with their numbers, cell by cell
 };
 
 }  // namespace cvpattern

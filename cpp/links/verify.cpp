@@ -88,7 +88,8 @@ class PairVerifier {
   void consider(const Proposal& proposal) {
     const Variant variant = Variant::from_code(proposal.variant);
     if (explained(proposal.anchor, variant, proposal.support)) return;
-    Consensus consensus = matcher_.grow(proposal);
+    Consensus consensus =
+        matcher_.grow(proposal, [&](Span<Match> matches) { return redundant(matches, variant); });
     Draft draft;
     Link& link = draft.link;
     link.a = image_a_;
@@ -98,7 +99,7 @@ class PairVerifier {
     link.matches = matcher_.positions(consensus.matches);
     draft.features = std::move(consensus.matches);
     if (!plausible(link.b_from_a, variant, link.matches)) return;
-    if (redundant(link)) return;
+    if (redundant(link.matches, variant)) return;
     if (a_.pixels.data != nullptr && b_.pixels.data != nullptr) {
       if (!check_pixels(draft)) return;
     } else {
@@ -115,7 +116,7 @@ class PairVerifier {
     std::stable_sort(drafts_.begin(), drafts_.end(), stronger);
     // A compromise between two motions may have come first. It would join them.
     for (Draft& draft : std::exchange(drafts_, {})) {
-      if (!redundant(draft.link)) drafts_.push_back(std::move(draft));
+      if (!redundant(draft.link.matches, draft.link.variant)) drafts_.push_back(std::move(draft));
     }
     if (within_) {
       drafts_ = separate_copies(a_, drafts_);
@@ -167,12 +168,9 @@ class PairVerifier {
     });
   }
 
-  bool redundant(const Link& link) const {
-    const auto known = [&](const Match& m) {
-      return explained(m, link.variant, link.matches.size());
-    };
-    return std::count_if(link.matches.begin(), link.matches.end(), known) >
-           0.7 * link.matches.size();
+  bool redundant(Span<Match> matches, Variant variant) const {
+    const auto known = [&](const Match& m) { return explained(m, variant, matches.size()); };
+    return std::count_if(matches.begin(), matches.end(), known) > 0.7 * matches.size();
   }
 
   void outline_matches(Link& link) const {

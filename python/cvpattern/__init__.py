@@ -27,7 +27,7 @@ _HOMES = {
     "load": "result_file",
     "prune": "pruning",
 }
-_MODULES = ("hierarchy", "plot", "pruning")
+_MODULES = ("hierarchy", "neighbours", "plot", "pruning")
 __all__ = sorted(_HOMES)
 
 

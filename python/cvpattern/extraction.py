@@ -87,7 +87,7 @@ def sift(image: WorkingImage) -> tuple[Doubles, Bytes]:
     return keypoints[kept], np.asarray(descriptors, np.uint8)[kept]
 
 
-def _evened(pixels: Bytes) -> Bytes:
+def _evened(pixels: MatLike) -> Bytes:
     """With the contrast of faint parts raised, so that they get their share of the features."""
     height, width = pixels.shape
     coarse = max(1, width // 8), max(1, height // 8)

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import get_args
 
 from ._files import printable
-from .labels import flags
-from .result import ImageInfo, Pattern, Result
+from .labels import count, flags
+from .result import ImageInfo, Pattern, Result, Status
 
 _PATTERNS_SHOWN = 20
 _IMAGES_PER_PATTERN = 4
@@ -16,10 +17,6 @@ def summarise(result: Result) -> str:
     """What was found, and what could not be seen or was not looked for."""
     blocks = (_occurrences if "query" in result.options else _findings, _comparison, _blind_spots)
     return "\n\n".join(filter(None, ("\n".join(block(result)) for block in blocks)))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _name(image: ImageInfo) -> str:
@@ -38,14 +35,14 @@ def _images_with_patterns(result: Result) -> set[int]:
 
 
 def _findings(result: Result) -> Iterator[str]:
-    images = _count(len(result.images), "image")
-    skipped = f" ({_count(len(result.skipped), 'file')} skipped)" if result.skipped else ""
+    images = count(len(result.images), "image")
+    skipped = f" ({count(len(result.skipped), 'file')} skipped)" if result.skipped else ""
     if not result.patterns:
         yield f"No patterns found in {images}{skipped}."
         return
     instances = sum(len(pattern.instances) for pattern in result.patterns)
     yield (
-        f"Found {_count(len(result.patterns), 'pattern')} with {_count(instances, 'instance')} "
+        f"Found {count(len(result.patterns), 'pattern')} with {count(instances, 'instance')} "
         f"in {len(_images_with_patterns(result)):,} of {images}{skipped}."
     )
     yield ""
@@ -53,16 +50,16 @@ def _findings(result: Result) -> Iterator[str]:
         yield from _pattern(number, pattern, result.images)
     if rest := result.patterns[_PATTERNS_SHOWN:]:
         kinds = Counter(pattern.kind for pattern in rest if pattern.kind != "object")
-        among = " and ".join(_count(number, kind) for kind, number in sorted(kinds.items()))
+        among = " and ".join(count(number, kind) for kind, number in sorted(kinds.items()))
         yield (
-            f"... and {_count(len(rest), 'more pattern')}{f', including {among}' if among else ''}"
+            f"... and {count(len(rest), 'more pattern')}{f', including {among}' if among else ''}"
             ". The JSON file and the report list them all."
         )
 
 
 def _pattern(number: int, pattern: Pattern, images: Sequence[ImageInfo]) -> Iterator[str]:
     per_image = Counter(instance.image for instance in pattern.instances)
-    facts = [f"{_count(len(pattern.instances), 'instance')} in {_count(len(per_image), 'image')}"]
+    facts = [f"{count(len(pattern.instances), 'instance')} in {count(len(per_image), 'image')}"]
     for trait in ("mirrored", "inverted"):
         if having := sum(getattr(instance, trait) for instance in pattern.instances):
             facts.append(f"{having:,} {trait}")
@@ -83,8 +80,8 @@ def _occurrences(result: Result) -> Iterator[str]:
         return
     (_, *found), *details = (pattern.instances for pattern in result.patterns)
     scores = {link.instances[1]: link.score for link in result.links if link.pattern == 0}
-    images = _count(len({instance.image for instance in found}), "image")
-    yield f"Found {_count(len(found), 'occurrence')} of {query} in {images}."
+    images = count(len({instance.image for instance in found}), "image")
+    yield f"Found {count(len(found), 'occurrence')} of {query} in {images}."
     yield ""
     lines = [
         f"{rank:>2}. {_name(result.images[each.image])} at {','.join(map(str, each.bbox))}: "
@@ -95,28 +92,26 @@ def _occurrences(result: Result) -> Iterator[str]:
     if result.patterns[0].kind == "template":
         yield "These share only its layout, such as a frame or axes."
     if places := sum(len(instances) - 1 for instances in details):
-        yield f"Small parts of it, or its layout, show in {_count(places, 'more place')}."
+        yield f"Small parts of it, or its layout, show in {count(places, 'more place')}."
 
 
 def _comparison(result: Result) -> Iterator[str]:
-    inputs = [index for index, image in enumerate(result.images) if image.set == "a"]
-    if not inputs:
+    if not (status := result.status):
         return
-    matched = _images_with_patterns(result).intersection(inputs)
-    blind = sum(not result.images[index].matchable for index in inputs if index not in matched)
+    tally = Counter(status.values())
     yield (
-        f"{_count(len(inputs), 'image')} set against {len(result.images) - len(inputs):,}: "
-        f"{len(matched):,} matched, {len(inputs) - len(matched) - blind:,} unmatched, "
-        f"{blind:,} unmatchable."
+        f"{count(len(status), 'image')} set against {len(result.images) - len(status):,}: "
+        + ", ".join(f"{tally[each]:,} {each}" for each in get_args(Status))
+        + "."
     )
 
 
 def _blind_spots(result: Result) -> Iterator[str]:
     if blind := [_name(image) for image in result.images if not image.matchable]:
-        yield f"{_count(len(blind), 'image')} had too little detail to match anything:"
+        yield f"{count(len(blind), 'image')} had too little detail to match anything:"
         yield from _shortened(blind, _FILES_SHOWN, 4)
     if lost := [printable(f"{file.path}: {file.reason}") for file in result.skipped]:
-        yield f"Skipped {_count(len(lost), 'file')}:"
+        yield f"Skipped {count(len(lost), 'file')}:"
         yield from _shortened(lost, _FILES_SHOWN, 4)
     two_sets = any(image.set for image in result.images)
     if not result.options.get("within_image", True) and not two_sets:

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ._arrays import Bytes, Doubles
@@ -47,7 +46,7 @@ def resizing(source: Size, target: Size) -> Doubles:
 def resized_keypoints(keypoints: Doubles, source: Size, target: Size) -> Doubles:
     """(n, 4) keypoints of an image of one size, as they lie in the other."""
     (x, _, left), (_, y, top), _ = resizing(source, target)
-    return keypoints * np.array([x, y, math.sqrt(x * y), 1]) + np.array([left, top, 0, 0])
+    return np.asarray(keypoints * (x, y, math.sqrt(x * y), 1) + (left, top, 0, 0))
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ class WorkingImage:
 
     def for_core(self) -> Bytes:
         """The pixels as the core takes them: 0 where masked, and only there."""
-        pixels: Bytes = cv2.max(self.pixels, 1)  # type: ignore[call-overload]
+        pixels = np.maximum(self.pixels, np.uint8(1))
         return pixels if self.allowed is None else pixels * self.allowed
 
 

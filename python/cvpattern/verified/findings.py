@@ -22,8 +22,9 @@ def findings(
     groups: Sequence[Group],
     outlines: Iterable[Doubles],
 ) -> Findings:
-    """``numbers`` gives each view's place among the result's images; outlines go member by member."""
-    patterns, links = [], []
+    """``numbers`` gives each view's place in the result; outlines go member by member."""
+    patterns: list[Pattern] = []
+    links: list[Link] = []
     remaining = iter(outlines)
     for group in groups:
         polygons = islice(remaining, len(group.members))
@@ -76,7 +77,9 @@ def _moved(points: np.ndarray, scale: Doubles) -> Doubles:
 
 
 def _distinct(points: np.ndarray) -> np.ndarray:
-    return np.unique(points.view(np.complex64)).view(np.float32).reshape(-1, 2)
+    ordered = np.sort(points.view(np.complex64).ravel())
+    fresh = np.append(True, ordered[1:] != ordered[:-1])
+    return np.reshape(ordered[fresh].view(np.float32), (-1, 2))
 
 
 def _within(polygon: Doubles, points: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ from .views import View
 
 _PARTNERS = 3  # instances laid over each one
 _LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
-_CONVEX = 0.75  # a shape that fills this much of its hull is taken to be convex
+_CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex
 _PER_TASK = 8
 
 
@@ -80,13 +80,13 @@ def _outline_each(subjects: Sequence[Subject]) -> list[Doubles]:
 
 
 def outline(subject: Subject) -> Doubles:
-    if (shared := _shared_frame(subject)) is not None:
+    if (shared := _shared_frame(subject)) is not None and not _masked(subject):
         return shared
     canvas = Canvas(subject.region, subject.size)
     partners = subject.partners[:_PARTNERS]
     overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
     if subject.pixels is None or not overlays:
-        return _polygon(canvas, canvas.region, canvas.region)
+        return _polygon(canvas, canvas.region)
     # A region overshoots by up to a patch. Where no homography lines the edges up, its inner
     # part and the matches stand in for them.
     inset = canvas.side * (0.07 if partners[0].solid else 0.16)
@@ -97,7 +97,13 @@ def outline(subject: Subject) -> Doubles:
     own = canvas.draw(subject.pixels(), np.eye(3))
     reach = _grown(canvas.region, 3 + 0.03 * canvas.side)
     evidence |= _shared_edges(own, overlays, canvas.region) & reach
-    return _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region, reach)
+    return _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region)
+
+
+def _masked(subject: Subject) -> bool:
+    return any(
+        pixels and not pixels().all() for pixels in (subject.pixels, subject.partners[0].pixels)
+    )
 
 
 def _frame(size: Size) -> Floats:
@@ -124,7 +130,7 @@ def _shared_frame(subject: Subject) -> Doubles | None:
     return hull[:, 0].astype(float) if len(hull) >= 3 else None
 
 
-def _shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes) -> MatLike:
+def _shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes) -> Bytes:
     """1 on the edges of ``own`` that most overlays have too, of either sign."""
     gx, gy, energy, mean_energy = _gradients(own, region)
     votes, voters = np.zeros_like(own), np.zeros_like(own)
@@ -135,9 +141,10 @@ def _shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes) -> MatLi
         votes += seen & (product * product > _LIKENESS**2 * mean_energy * other_energy)
         voters += seen
     agreed = (2 * votes >= voters + (region == 0)) & (votes > 0) & (own > 0)
-    edges = (agreed & (energy > mean_energy)).astype(np.uint8)
+    edges: Bytes = (agreed & (energy > mean_energy)).astype(np.uint8)
     # Unrelated edges line up here and there, but not for long.
-    return edges & (cv2.boxFilter(edges, -1, (9, 9), normalize=False) >= 12)
+    edges[cv2.boxFilter(edges, -1, (9, 9), normalize=False) < 12] = 0
+    return edges
 
 
 def _gradients(image: Bytes, region: Bytes) -> tuple[MatLike, MatLike, MatLike, MatLike]:
@@ -148,18 +155,20 @@ def _gradients(image: Bytes, region: Bytes) -> tuple[MatLike, MatLike, MatLike, 
     return gx, gy, energy, cv2.blur(energy, (5, 5)) + np.float32(floor)
 
 
-def _grown(mask: MatLike, pixels: float) -> MatLike:
+def _grown(mask: Bytes, pixels: float) -> Bytes:
     """Dilated or, by a negative amount, eroded."""
     kernel = np.ones((2 * round(abs(pixels)) + 1,) * 2, np.uint8)
-    return (cv2.dilate if pixels > 0 else cv2.erode)(mask, kernel)
+    return np.asarray((cv2.dilate if pixels > 0 else cv2.erode)(mask, kernel), np.uint8)
 
 
-def _polygon(canvas: Canvas, evidence: MatLike, extent: MatLike) -> Doubles:
-    """The hull of the evidence or, if ``extent`` leaves much of that empty, its largest piece."""
+def _polygon(canvas: Canvas, evidence: Bytes) -> Doubles:
+    """The hull of the evidence or, if the region leaves much of that empty, its largest piece."""
     rims, _ = cv2.findContours(evidence, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     contour = cv2.convexHull(np.vstack(rims))
-    shape = cv2.fillConvexPoly(np.zeros_like(evidence), contour, (1,))
-    shape &= _grown(_grown(extent, 0.06 * canvas.side), -0.06 * canvas.side)
+    shape = np.zeros_like(evidence)
+    cv2.fillConvexPoly(shape, contour, (1,))
+    gap = 0.1 * canvas.side
+    shape &= _grown(_grown(evidence | _grown(canvas.region, -3), gap), -gap)
     pieces, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = [cv2.contourArea(piece) for piece in pieces]
     tolerance = 0.8

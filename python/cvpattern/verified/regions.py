@@ -18,7 +18,7 @@ def cell_at(x: float, y: float, size: Size) -> int:
 
 def centres(region: Ints, size: Size) -> Doubles:
     rows, columns = np.divmod(region, grid_shape(size)[1])
-    return (np.column_stack([columns, rows]) + 0.5) * REGION_CELL - 0.5
+    return np.asarray((np.column_stack([columns, rows]) + 0.5) * REGION_CELL - 0.5)
 
 
 def as_mask(region: Ints, size: Size) -> Bytes:
