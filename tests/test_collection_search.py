@@ -105,6 +105,21 @@ def test_stored_links_lead_to_what_the_index_misses(collection, corners, monkeyp
     assert_placed(collection.search(ART), corners, box(0, 0, 100, 84))
 
 
+def test_the_hits_rescue_an_image_whose_own_proposals_fail(collection, corners, monkeypatch):
+    propose = lookup.propose
+
+    def spoilt(views, images, *rest):
+        [(image, proposals)] = propose(views, images, *rest)
+        if image == len(collection):  # the query
+            proposals["anchor"]["b"]["x"][proposals["image"] == proposals["image"][0]] = 1e4
+        return [(image, proposals)]
+
+    monkeypatch.setattr(lookup, "propose", spoilt)
+    assert_placed(collection.search(ART), corners, box(0, 0, 100, 84))
+    monkeypatch.setattr(lookup, "_DOUBTS", 0)
+    assert sizes(collection.search(ART)) == [4]
+
+
 def test_a_shared_detail_is_kept_apart_from_the_occurrences(collection):
     poster = clutter(8, 400, 300)
     poster[20:104, 20:120] = ART

@@ -1,12 +1,12 @@
 """Every occurrence of one query among many images.
 
 Each occurrence is verified against the query itself, so none rests on a chain of likenesses. The
-index proposes the first ones; the links of an earlier discovery lead from those to fainter ones.
+index proposes the first ones; links from those, stored or new, lead to fainter ones.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -25,12 +25,15 @@ from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
 from .query import Query
 from .records import KINDS, Bond, Group, Member, Proposals, RawLink
+from .second_look import proposal_for
 from .views import MIN_FEATURES, View
 
 _NEIGHBOURS = 16
 _CROWD = 14  # occurrences of one part of the query that may take up all its features' neighbours
 _MINOR = 0.15  # an occurrence that shows less than this share of the fullest one is of a detail
 _MAX_SHARDS = 4  # each repeats the choice of cells
+_FAIR = 5  # matches in a proposal: more than chance usually gives
+_DOUBTS, _OPINIONS = 3, 2  # images that get a second look, and the hits that are compared with each
 _GUESSES = 2  # from stored links, for each place in an image
 
 
@@ -93,9 +96,12 @@ class Lookup:
             lone = LoneIndex(index, self._search.variants, _NEIGHBOURS)
             views = [*self._gallery.views, asked]
             proposed = propose(views, [self._query], lone, self._search, self._runner)
-            direct = new = self._take([proposals for _, proposals in proposed])
+            [(_, proposals)] = proposed
+            direct = new = self._take([proposals])
             while new:
-                new = self._take([guess for hit in new for guess in self._leads(hit)])
+                stored = self._gallery.links
+                new = self._take([g for h in new for g in self._leads(h, stored.get(h.link.b, ()))])
+            self._take(list(self._second_opinions(proposals)))
             # More may lie behind the hits where these crowd. Search there again without them.
             crowded = self._crowded(direct)
             if not len(crowded):
@@ -152,10 +158,25 @@ class Lookup:
         shown = len(region_a) and len(region_b)
         return link._replace(region_a=region_a, region_b=region_b) if shown else None
 
-    def _leads(self, hit: Hit) -> Iterator[Proposals]:
-        """Guesses at where the stored links carry a hit, in places where there is none yet."""
+    def _second_opinions(self, proposals: Proposals) -> Iterator[Proposals]:
+        """A fair proposal that failed may be of a faint copy, which looks more like the hits."""
+        fair = dict.fromkeys(proposals["image"][proposals["support"] >= _FAIR].tolist())
+        best = sorted(self._all(), key=lambda hit: -hit.score)[:_OPINIONS]
+        for image in [image for image in fair if not self._hits[image]][:_DOUBTS]:
+            index = Index.build(self.views, [image], Runner(1))
+            for hit in best:
+                views, seen = list(self.views), self.views[hit.link.b]
+                shown = _within(seen.keypoints[:, :2], hit.link.region_b, seen)
+                views[hit.link.b] = _subset(seen, shown)
+                proposed = propose(views, [hit.link.b], index, self._search, Runner(1))
+                for links in verify(self.views, pairs_of(proposed), self._runner):
+                    turned = [x if x.b == image else _reversed(x) for x in links]
+                    yield from self._leads(hit, turned)
+
+    def _leads(self, hit: Hit, links: Iterable[RawLink]) -> Iterator[Proposals]:
+        """Guesses at where links from its image carry a hit, in places where there is none yet."""
         own = hit.link.matches[:: 1 + len(hit.link.matches) // 200]
-        for link in self._gallery.links.get(hit.link.b, ()):
+        for link in links:
             middle = link.region_b[len(link.region_b) // 2]
             if any(middle in known.link.region_b for known in self._hits[link.b]):
                 continue
@@ -163,24 +184,18 @@ class Lookup:
             shared = own[_within(own[:, 2:], link.region_a, self.views[link.a])]
             if len(shared) < 4 or variant not in self._search.variants:
                 continue
-            centre = shared[:, :2].mean(axis=0)
-            steps = centre + np.array([[0.0, 0], [1, 0], [0, 1]])
-            there = _mapped(steps, link.b_from_a @ hit.link.b_from_a)
+            to_other = link.b_from_a @ hit.link.b_from_a
+            guess = proposal_for(link.b, variant, to_other, shared[:, :2].astype(float))
+            there = np.array(guess["anchor"]["b"].tolist())
             view, tried = self.views[link.b], self._guesses[link.b]
-            radius = float(np.linalg.norm(shared[:, :2] - centre, axis=1).max())
-            near = 0.5 * radius * np.linalg.norm(there[1] - there[0])
+            near = 0.25 * _core.REGION_CELL * math.sqrt(len(link.region_b))
             if (
-                not ((there[0] >= 0) & (there[0] < view.size)).all()
-                or any(_within(there[:1], h.link.region_b, view)[0] for h in self._hits[link.b])
-                or sum(np.linalg.norm(place - there[0]) < near for place in tried) >= _GUESSES
+                ((there >= 0) & (there < view.size)).all()
+                and not any(_within(there, h.link.region_b, view)[0] for h in self._hits[link.b])
+                and sum(np.linalg.norm(place - there) < near for place in tried) < _GUESSES
             ):
-                continue
-            tried.append(there[0])
-            guess = np.zeros(1, _core.PROPOSAL)
-            guess["image"], guess["variant"], guess["support"] = link.b, variant, len(shared)
-            guess["anchor"], guess["radius"] = (tuple(centre), tuple(there[0])), radius
-            guess["linear"] = tuple((there[1:] - there[0]).T.flat)
-            yield guess
+                tried.append(there)
+                yield guess
 
     def groups(self, hits: Sequence[Hit]) -> list[Group]:
         """The occurrences of the query; those of each of its details alone; those of its layout."""

@@ -91,7 +91,7 @@ def inherited(views: Sequence[View], groups: Sequence[Group]) -> Iterator[tuple[
                     continue
                 reached.add(sibling.image)
                 to_sibling = sibling.from_first @ np.linalg.inv(own.from_first)
-                proposal = _proposal(
+                proposal = proposal_for(
                     other,
                     variant ^ own.variant ^ sibling.variant,
                     to_other @ np.linalg.inv(to_sibling),
@@ -105,7 +105,7 @@ def _both_ways(link: RawLink) -> Iterator[tuple[int, int, int, np.ndarray, Float
     yield link.b, link.a, link.variant, np.linalg.inv(link.b_from_a), link.matches[:, 2:]
 
 
-def _proposal(other: int, variant: int, to_other: np.ndarray, points: np.ndarray) -> Proposals:
+def proposal_for(other: int, variant: int, to_other: np.ndarray, points: np.ndarray) -> Proposals:
     """That ``points`` show in image ``other``."""
     centre = points.mean(axis=0)
     there, *ahead = cv2.perspectiveTransform((centre + np.eye(3, 2, -1))[None], to_other)[0]
