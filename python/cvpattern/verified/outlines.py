@@ -16,11 +16,14 @@ from ..execution import Runner
 from ..reading import Size
 from .canvas import Canvas
 from .records import MODELS, Group
+from .snapping import snapped
 from .views import View
 
 _PARTNERS = 3  # instances laid over each one
 _LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
-_CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex
+_CONVEX = 0.8  # a shape that fills this much of its hull is taken to be convex
+_CONVEX_COARSE = 0.6  # for solids, whose regions have gaps, and regions of few cells
+_FINE_SIDE = 110  # pixels
 _PER_TASK = 8
 
 
@@ -83,21 +86,23 @@ def outline(subject: Subject) -> Doubles:
     if (shared := _shared_frame(subject)) is not None and not _masked(subject):
         return shared
     canvas = Canvas(subject.region, subject.size)
-    partners = subject.partners[:_PARTNERS]
+    partners, solid = subject.partners[:_PARTNERS], subject.partners[0].solid
     overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
     if subject.pixels is None or not overlays:
-        return _polygon(canvas, canvas.region)
+        return _polygon(canvas, canvas.region, solid)
     # A region overshoots by up to a patch. Where no homography lines the edges up, its inner
     # part and the matches stand in for them.
-    inset = canvas.side * (0.07 if partners[0].solid else 0.16)
+    inset = canvas.side * (0.07 if solid else 0.16)
     matched = canvas.mark(np.vstack([partner.matched for partner in partners]))
     evidence = _grown(canvas.region, -inset) | (matched & _grown(canvas.region, -inset / 2))
-    if partners[0].solid:
+    if solid:
         evidence |= matched
     own = canvas.draw(subject.pixels(), np.eye(3))
-    reach = _grown(canvas.region, 3 + 0.03 * canvas.side)
+    reach = _grown(canvas.region, 3 + 0.06 * canvas.side)
     evidence |= _shared_edges(own, overlays, canvas.region) & reach
-    return _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region)
+    polygon = _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region, solid)
+    polygon = snapped(polygon, subject.pixels(), 1.5 / canvas.zoom)
+    return polygon.clip(-0.5, np.subtract(subject.size, 0.5))
 
 
 def _masked(subject: Subject) -> bool:
@@ -161,7 +166,7 @@ def _grown(mask: Bytes, pixels: float) -> Bytes:
     return np.asarray((cv2.dilate if pixels > 0 else cv2.erode)(mask, kernel), np.uint8)
 
 
-def _polygon(canvas: Canvas, evidence: Bytes) -> Doubles:
+def _polygon(canvas: Canvas, evidence: Bytes, solid: bool) -> Doubles:
     """The hull of the evidence or, if the region leaves much of that empty, its largest piece."""
     rims, _ = cv2.findContours(evidence, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     contour = cv2.convexHull(np.vstack(rims))
@@ -172,7 +177,8 @@ def _polygon(canvas: Canvas, evidence: Bytes) -> Doubles:
     pieces, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = [cv2.contourArea(piece) for piece in pieces]
     tolerance = 0.8
-    if 0 < sum(areas) < _CONVEX * cv2.contourArea(contour):
+    coarse = solid or canvas.side < _FINE_SIDE
+    if 0 < sum(areas) < (_CONVEX_COARSE if coarse else _CONVEX) * cv2.contourArea(contour):
         contour, tolerance = pieces[int(np.argmax(areas))], 2.0
     corners = cv2.approxPolyDP(contour, tolerance, True)[:, 0]
     if len(corners) < 3:
