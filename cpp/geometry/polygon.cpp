@@ -4,7 +4,26 @@
 #include <limits>
 #include <tuple>
 
+#include "common/quantile.h"
+
 namespace cvpattern {
+
+std::vector<Point> without_strays(const std::vector<Point>& points, float factor) {
+  if (points.empty()) return {};
+  std::vector<float> xs, ys, distances;
+  for (const Point p : points) {
+    xs.push_back(p.x);
+    ys.push_back(p.y);
+  }
+  const Point middle{quantile(xs, 0.5), quantile(ys, 0.5)};
+  for (const Point p : points) distances.push_back(norm(p - middle));
+  const float limit = factor * quantile(distances, 0.5);
+  std::vector<Point> kept;
+  for (const Point p : points) {
+    if (norm(p - middle) <= limit) kept.push_back(p);
+  }
+  return kept;
+}
 
 ConvexHull::ConvexHull(std::vector<Point> points) {
   const auto before = [](Point p, Point q) { return std::tie(p.x, p.y) < std::tie(q.x, q.y); };

@@ -7,6 +7,9 @@
 
 namespace cvpattern {
 
+// The points that are at most `factor` times as far from their middle as the median one is.
+std::vector<Point> without_strays(const std::vector<Point>& points, float factor);
+
 // The upright box around some points.
 struct Box {
   Point low{INFINITY, INFINITY}, high{-INFINITY, -INFINITY};

@@ -26,8 +26,9 @@ bool plausible(const Matrix3& b_from_a, Variant variant, Span<Match> matches) {
   return matches.size() >= 3 && std::all_of(matches.begin(), matches.end(), sane);
 }
 
-// The cells between the points, but not far from them.
-Region region_around(const std::vector<Point>& points, const Grid& grid) {
+// The cells between the points, but not far from them. Far-flung points are taken for chance.
+Region region_around(std::vector<Point> points, const Grid& grid) {
+  points = without_strays(points, 2.3F);
   const ConvexHull hull(points);
   std::vector<int> cells;
   for (const Point p : points) cells.push_back(grid.cell(p));

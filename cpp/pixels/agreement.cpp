@@ -289,18 +289,9 @@ class Flood {
 std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, Span<Match> seeds,
                                float grain, bool inverted) {
   // A few stray seeds must not make the patches too coarse to tell one text from another.
-  std::vector<float> xs, ys, distances;
-  for (const Match& seed : seeds) {
-    xs.push_back(seed.a.x);
-    ys.push_back(seed.a.y);
-  }
-  const Point middle{quantile(xs, 0.5), quantile(ys, 0.5)};
-  for (const Match& seed : seeds) distances.push_back(norm(seed.a - middle));
-  const float limit = 3 * quantile(distances, 0.5);
   std::vector<Point> points;
-  for (const Match& seed : seeds) {
-    if (norm(seed.a - middle) <= limit) points.push_back(seed.a);
-  }
+  for (const Match& seed : seeds) points.push_back(seed.a);
+  points = without_strays(points, 3);
   const float patches = ConvexHull(points).area() / (kStride * kStride);
   const int finest = std::clamp(std::ilogb(grain / kFinestGrain), 0, 3);
   int level = finest;

@@ -21,9 +21,8 @@ from .views import View
 
 _PARTNERS = 3  # instances laid over each one
 _LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
-_CONVEX = 0.8  # a shape that fills this much of its hull is taken to be convex
-_CONVEX_COARSE = 0.6  # for solids, whose regions have gaps, and regions of few cells
-_FINE_SIDE = 110  # pixels
+_CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex,
+_THIN = 0.45  # and one that fills less than this never is
 _PER_TASK = 8
 
 
@@ -89,7 +88,7 @@ def outline(subject: Subject) -> Doubles:
     partners, solid = subject.partners[:_PARTNERS], subject.partners[0].solid
     overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
     if subject.pixels is None or not overlays:
-        return _polygon(canvas, canvas.region, solid)
+        return _polygon(canvas, canvas.region, None)
     # A region overshoots by up to a patch. Where no homography lines the edges up, its inner
     # part and the matches stand in for them.
     inset = canvas.side * (0.07 if solid else 0.16)
@@ -98,9 +97,11 @@ def outline(subject: Subject) -> Doubles:
     if solid:
         evidence |= matched
     own = canvas.draw(subject.pixels(), np.eye(3))
-    reach = _grown(canvas.region, 3 + 0.06 * canvas.side)
+    reach = _grown(canvas.region, 3 + 0.035 * canvas.side)
     evidence |= _shared_edges(own, overlays, canvas.region) & reach
-    polygon = _polygon(canvas, evidence if evidence.sum() > 8 else canvas.region, solid)
+    polygon = _polygon(
+        canvas, evidence if evidence.sum() > 8 else canvas.region, None if solid else own
+    )
     polygon = snapped(polygon, subject.pixels(), 1.5 / canvas.zoom)
     return polygon.clip(-0.5, np.subtract(subject.size, 0.5))
 
@@ -166,22 +167,30 @@ def _grown(mask: Bytes, pixels: float) -> Bytes:
     return np.asarray((cv2.dilate if pixels > 0 else cv2.erode)(mask, kernel), np.uint8)
 
 
-def _polygon(canvas: Canvas, evidence: Bytes, solid: bool) -> Doubles:
-    """The hull of the evidence or, if the region leaves much of that empty, its largest piece."""
+def _polygon(canvas: Canvas, evidence: Bytes, picture: Bytes | None) -> Doubles:
+    """The hull of the evidence or, if other things fill much of that, the region's main piece."""
     rims, _ = cv2.findContours(evidence, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     contour = cv2.convexHull(np.vstack(rims))
-    shape = np.zeros_like(evidence)
-    cv2.fillConvexPoly(shape, contour, (1,))
+    hull = np.zeros_like(evidence)
+    cv2.fillConvexPoly(hull, contour, (1,))
     gap = 0.1 * canvas.side
-    shape &= _grown(_grown(evidence | _grown(canvas.region, -3), gap), -gap)
+    shape = hull & _grown(_grown(evidence | _grown(canvas.region, -3), gap), -gap)
     pieces, _ = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = [cv2.contourArea(piece) for piece in pieces]
+    filled = sum(areas) / max(cv2.contourArea(contour), 1)
     tolerance = 0.8
-    coarse = solid or canvas.side < _FINE_SIDE
-    if 0 < sum(areas) < (_CONVEX_COARSE if coarse else _CONVEX) * cv2.contourArea(contour):
-        contour, tolerance = pieces[int(np.argmax(areas))], 2.0
+    # A plain gap is more likely a part of the thing on which nothing could be matched.
+    if 0 < filled < _THIN or (0 < filled < _CONVEX and _is_busy(picture, hull - shape, shape)):
+        contour, tolerance = pieces[int(np.argmax(areas))], 2.5
     corners = cv2.approxPolyDP(contour, tolerance, True)[:, 0]
     if len(corners) < 3:
         x, y, width, height = cv2.boundingRect(contour)
         corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * (width, height) + (x - 0.5, y - 0.5)
     return canvas.to_image(corners)
+
+
+def _is_busy(picture: Bytes | None, gap: Bytes, shape: Bytes) -> bool:
+    if picture is None:
+        return False
+    energy = _gradients(picture, shape)[2]
+    return cv2.mean(energy, gap)[0] > 0.5 * cv2.mean(energy, shape)[0]
