@@ -40,16 +40,6 @@ def timed(call, repeats=1):
     return min(times), answer
 
 
-def header(title, *columns):
-    print(f"\n### {title}\n")
-    row(*columns)
-    row(*["---"] * len(columns))
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
 def first(images, total):
     """The first `total` features, from three images or more."""
     taken, left = [], total
