@@ -3,7 +3,6 @@
 import argparse
 import resource
 import sys
-import time
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ from scipy.cluster.hierarchy import linkage as scipy_linkage
 from scipy.spatial.distance import cdist, squareform
 
 from cvpattern import hierarchy
+from timing import call
 
 
 def dense_networks(n, rng):
@@ -27,19 +27,10 @@ def dense_networks(n, rng):
     yield "nearly acyclic", rng.random((n, n)) + (rank[:, None] > rank)
 
 
-def seconds(call, repeats):
-    best = np.inf
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        best = min(best, time.perf_counter() - start)
-    return best
-
-
 def time_sparse(nodes, links, rng):
     ends = rng.integers(nodes, size=(2, links), dtype=np.int32)
     network = sparse.csr_array((rng.random(links), tuple(ends)), shape=(nodes, nodes))
-    elapsed = seconds(partial(hierarchy.linkage, network), 1)
+    elapsed = call(partial(hierarchy.linkage, network), 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak *= 1 if sys.platform == "darwin" else 1024
     print("| Sparse network | Seconds | Peak memory of the process, GB |\n|---|---|---|")
@@ -51,8 +42,8 @@ def time_dense(nodes, repeats, rng):
     print("|---|---|---|")
     for name, network in dense_networks(nodes, rng):
         condensed = squareform(np.maximum(network, network.T), checks=False)
-        ours = seconds(partial(hierarchy.linkage, network), repeats)
-        theirs = seconds(partial(scipy_linkage, condensed, "single"), repeats)
+        ours = call(partial(hierarchy.linkage, network), repeats)
+        theirs = call(partial(scipy_linkage, condensed, "single"), repeats)
         print(f"| {name} | {1000 * ours:.0f} | {1000 * theirs:.0f} |")
 
 

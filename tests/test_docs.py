@@ -14,7 +14,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 # CI itself installs the package and runs the test suite.
-RUN_BY_CI = re.compile(r"^(\S+ -m |\S*/)?(pip install|pytest|ctest)\b", re.MULTILINE)
+RUN_BY_CI = re.compile(
+    r"(^|&& )(\S+ -m |\S*/)?(pip install|pytest|ctest|run-tests)\b", re.MULTILINE
+)
 DRIVER = """
 import json, subprocess, sys
 

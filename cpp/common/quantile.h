@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <cstddef>
+#include <cmath>
 #include <vector>
 
 namespace cvpattern {
@@ -10,7 +10,7 @@ namespace cvpattern {
 template <class T>
 T quantile(std::vector<T>& values, double share) {
   const auto place =
-      values.begin() + static_cast<std::ptrdiff_t>(share * (values.size() - 1) + 0.5);
+      values.begin() + std::lround(share * (values.size() - 1));
   std::nth_element(values.begin(), place, values.end());
   return *place;
 }

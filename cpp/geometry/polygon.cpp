@@ -31,7 +31,7 @@ ConvexHull::ConvexHull(std::vector<Point> points) {
   const auto same = [&](Point p, Point q) { return !before(p, q); };
   points.erase(std::unique(points.begin(), points.end(), same), points.end());
   if (points.size() < 3) {
-    corners_ = points;
+    corners_ = std::move(points);
     return;
   }
   for (int half = 0; half < 2; ++half) {

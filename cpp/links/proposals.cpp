@@ -163,6 +163,7 @@ std::vector<Proposal> select(std::vector<Cluster> clusters, int image,
   for (auto& [faces, members] : clusters) {
     Proposal& proposal = faces.front();
     std::vector<int> tiles;
+    tiles.reserve(members.size());
     for (const int feature : members) tiles.push_back(static_cast<int>(curve[feature] >> 10U));
     const auto full = [&](int tile) { return uses[tile] >= kCover; };
     const bool covered = std::count_if(tiles.begin(), tiles.end(), full) >= 0.5 * tiles.size();

@@ -64,6 +64,7 @@ bool crosses_axis(const View& view, const Draft& draft, const std::vector<Point>
     return false;
   }
   std::vector<int> greys;
+  greys.reserve(axis.size());
   for (const Point p : axis) greys.push_back(view.pixels.at(p));
   return quantile(greys, 0.875) - quantile(greys, 0.125) > 16;
 }
@@ -119,6 +120,7 @@ std::vector<Draft> lanes(const Draft& draft, Point step, const Grids& grids) {
   constexpr float kGap = 0.2F, kMinLane = 0.6F;
   const auto across = [&](Point p) { return cross(step, p) / squared_norm(step); };
   std::vector<float> places;
+  places.reserve(draft.link.matches.size());
   for (const Match& m : draft.link.matches) places.push_back(across(m.a));
   std::sort(places.begin(), places.end());
   std::vector<Draft> parts;

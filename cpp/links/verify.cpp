@@ -31,6 +31,7 @@ Region region_around(std::vector<Point> points, const Grid& grid) {
   points = without_strays(points, 2.3F);
   const ConvexHull hull(points);
   std::vector<int> cells;
+  cells.reserve(points.size());
   for (const Point p : points) cells.push_back(grid.cell(p));
   const float spacing = std::sqrt(hull.area() / points.size()) / grid.side;
   Region region;

@@ -25,6 +25,7 @@ std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
                                  const std::vector<int>& order, std::int64_t features,
                                  const Execution& execution) {
   std::vector<Link> significant;
+  significant.reserve(order.size());
   for (const int index : order) significant.push_back(links[index]);
   Instances instances = group_links(images, significant, execution);
 

@@ -127,6 +127,7 @@ class Flood {
   // faint ones, such as a shadow that moves with the thing; and edges far from any corner.
   std::vector<int> firm_cells() const {
     std::vector<float> contrasts;
+    contrasts.reserve(agreeing_.size());
     for (const int cell : agreeing_) contrasts.push_back(cells_[cell].patch.contrast);
     const float typical = quantile(contrasts, 0.5);
     const auto clear = [&](int cell) {
