@@ -120,6 +120,7 @@ def test_a_mask_keeps_a_thing_out_of_an_outline():
         ({"method": "sift"}, ValueError, "method must be one of"),
         ({"detail": "high"}, ValueError, "detail must be one of"),
         ({"threads": 0}, ValueError, "threads"),
+        ({"progress": True}, TypeError, "progress must be a function"),
         ({"mirror": "no"}, TypeError, "mirror"),
         ({"masks": {"other.jpg": np.ones((4, 4))}}, ValueError, "other.jpg"),
     ],

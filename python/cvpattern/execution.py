@@ -51,6 +51,10 @@ class Runner:
     threads_per_part = 1  # for one question to a part, when each of our threads asks one
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
+        if progress and not callable(progress):
+            raise TypeError(
+                f"progress must be a function of (stage, done, total), not {progress!r}"
+            )
         self.threads = thread_count(threads)
         self.progress = progress or (lambda stage, done, total: None)
 
@@ -75,6 +79,7 @@ class Runner:
     def _run(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
         pool = ThreadPoolExecutor(self.threads, thread_name_prefix="cvpattern")
         running: deque[Future[R]] = deque()
+        finished = False
         try:
             for task in tasks:
                 running.append(pool.submit(function, task))
@@ -82,9 +87,10 @@ class Runner:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
+            finished = True
         finally:
             # After Ctrl-C, tasks in flight finish on their own: the caller does not wait.
-            pool.shutdown(wait=not running, cancel_futures=True)
+            pool.shutdown(wait=finished, cancel_futures=True)
 
 
 class ShardingRunner(Runner):
