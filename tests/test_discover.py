@@ -105,11 +105,14 @@ def test_masks_hide_a_thing(form, tmp_path):
     assert len(result.patterns) == 1
 
 
-def test_a_mask_keeps_a_thing_out_of_an_outline():
-    mask = np.ones((240, 320), bool)
-    mask[:, 200:] = False
+@pytest.mark.parametrize("form", ["bool", "zeros and ones", "transparent"])
+def test_a_mask_keeps_a_thing_out_of_an_outline(form):
+    ones = np.ones((240, 320), np.uint8)
+    ones[:, 250:] = 0
+    erased = np.dstack([np.full_like(ones, 255), 255 * ones])
+    mask = {"bool": ones > 0, "zeros and ones": ones, "transparent": erased}[form]
     result = cvpattern.discover([clutter(1), noisy(clutter(1), 1)], masks=mask)
-    pattern_at(result, [(0, box(0, 0, 200, 240)), (1, box(0, 0, 200, 240))], 0.85)
+    pattern_at(result, [(0, box(0, 0, 250, 240)), (1, box(0, 0, 250, 240))], 0.85)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +124,8 @@ def test_a_mask_keeps_a_thing_out_of_an_outline():
         ({"detail": "high"}, ValueError, "detail must be one of"),
         ({"threads": 0}, ValueError, "threads"),
         ({"progress": True}, TypeError, "progress must be a function"),
+        ({"masks": [np.ones((4, 4))]}, TypeError, "masks cannot be a list"),
+        ({"masks": {0: np.ones((4, 4))}}, TypeError, "keys of masks"),
         ({"mirror": "no"}, TypeError, "mirror"),
         ({"masks": {"other.jpg": np.ones((4, 4))}}, ValueError, "other.jpg"),
     ],

@@ -1,11 +1,13 @@
 """Which of a user's masks belongs to which image."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import TypeAlias
 
-from .reading import ImageLike, Source, UnreadableImageError, gather
+import numpy as np
+
+from .reading import ImageLike, Picture, Size, Source, UnreadableImageError, gather
 
 MaskInputs: TypeAlias = ImageLike | Mapping[str, ImageLike] | Mapping[Path, ImageLike] | None
 
@@ -13,7 +15,8 @@ MaskInputs: TypeAlias = ImageLike | Mapping[str, ImageLike] | Mapping[Path, Imag
 def single_image(role: str, image: ImageLike) -> Source:
     entries = gather(image)
     if len(entries) != 1:
-        raise ValueError(f"{role} must be one image, but {image!r} holds {len(entries)}")
+        given = image if isinstance(image, str | os.PathLike) else f"the {type(image).__name__}"
+        raise ValueError(f"{role} must be one image, but {given} holds {len(entries)}")
     if isinstance(entries[0], UnreadableImageError):
         raise entries[0]
     if not isinstance(entries[0], Source):
@@ -34,6 +37,10 @@ class Masks:
         self._by_stem = False
         if isinstance(masks, Mapping):
             for key, mask in masks.items():
+                if not isinstance(key, str | os.PathLike):
+                    raise TypeError(
+                        f"the keys of masks must be images' names or paths, not {key!r}"
+                    )
                 self._named[str(PurePath(key))] = _readable(single_image("a mask", mask))
         elif isinstance(masks, str | os.PathLike) and Path(masks).is_dir():
             self._by_stem = True
@@ -42,8 +49,11 @@ class Masks:
                     raise entry
                 assert isinstance(entry, Source)
                 key = str(Path(entry.name).relative_to(masks).with_suffix(""))
-                if self._named.setdefault(key, _readable(entry)) is not entry:
+                if key in self._named:
                     raise ValueError(f"{masks} holds more than one mask named {key}")
+                self._named[key] = _readable(entry)
+        elif isinstance(masks, list | tuple):
+            raise TypeError("masks cannot be a list: map each image's name or path to its mask")
         elif masks is not None:
             self._common = _readable(single_image("a mask", masks))
 
@@ -71,7 +81,20 @@ class Masks:
         return None
 
 
+class _Mask(Source):
+    """White where it allows, also if it holds only 0 and 1, or is white with transparent holes."""
+
+    def read_colour(self, fit: Callable[[Size], Size]) -> Picture:
+        picture = super().read_colour(fit)
+        pixels = picture.pixels
+        if pixels.max() == 1:
+            pixels = pixels * np.uint8(255)
+        elif picture.visible is not None and pixels.min() > 127:
+            pixels = pixels * picture.visible[..., None]
+        return Picture(pixels, picture.size)
+
+
 def _readable(mask: Source) -> Source:
     """A mask that cannot be read is the caller's error, not a reason to skip its image."""
     mask.read(lambda _: (1, 1))
-    return mask
+    return _Mask(**vars(mask))
