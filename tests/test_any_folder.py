@@ -198,3 +198,31 @@ def test_ctrl_c_ends_the_command_without_waiting_for_its_tasks(folder):
             process.kill()
         assert b"Traceback" not in process.stderr.read()
     assert not (folder / "r.json").exists()
+
+
+@pytest.fixture
+def nested(tmp_path):
+    (tmp_path / "new").mkdir()
+    Image.fromarray(FIRST).save(tmp_path / "new" / "a.png")
+    Image.fromarray(SECOND).save(tmp_path / "b.png")
+    return tmp_path
+
+
+def test_a_folder_and_its_parent_are_compared_either_way_round(nested):
+    for sets, names in (((nested / "new", nested), "ab"), ((nested, nested / "new"), "ba")):
+        result = discover(sets[0], against=sets[1])
+        assert [(i.set, i.path[-5]) for i in result.images] == [("a", names[0]), ("b", names[1])]
+        assert result.status == {0: "matched"}
+
+
+def test_a_set_against_itself_is_refused(nested):
+    with pytest.raises(ValueError, match="same files"):
+        discover(nested, against=nested)
+
+
+def test_a_file_that_leaks_into_the_other_set_is_named(nested):
+    with pytest.warns(UserWarning, match=r"1 image in common.*b\.png"):
+        discover([nested / "b.png", FIRST], against=nested)
+    (nested / "link.png").symlink_to("b.png")
+    with pytest.warns(UserWarning, match=r"1 image in common.*link\.png"):
+        discover(nested / "link.png", against=nested)

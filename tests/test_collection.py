@@ -222,6 +222,7 @@ def test_masks_are_remembered_and_never_dropped_silently(collection):
     assert len(collection.add("scans", masks={}).changed) == 6
 
 
+@pytest.mark.filterwarnings("ignore:the two sets have 1 image in common")
 def test_against_takes_a_collection_on_either_side(collection, scans):
     inputs = [*write_scenes(Path("new"), 2, seed=1), scans[0]]
     fresh = cvpattern.discover(inputs, against="scans")

@@ -1,14 +1,17 @@
 """Reading the images of a call, and keeping account of which were usable."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from ._warnings import warn
 from .execution import Runner
 from .extraction import features_in, features_of
 from .features import Features
+from .labels import count
 from .masks import Masks
 from .reading import SkippedImageWarning, Source, UnreadableImageError
 from .result import ImageInfo, Skipped
@@ -100,18 +103,37 @@ def _features(image: Source | Features, mask: Source | None, detail: str) -> Fea
 
 
 def _two_sets(first: list[Entry], second: list[Entry]) -> dict[SetName, list[Entry]]:
-    """A file that both name, as in a folder set against its parent, is not its own copy."""
+    """A file that both name is not its own copy: it stays in the set that the other holds whole.
 
-    def identity(entry: Entry) -> object:
-        source = entry.source if isinstance(entry, Indexed) else entry
-        is_file = isinstance(source, Source) and source.path
-        return (source.path.resolve(), source.page) if is_file else entry  # type: ignore[union-attr]
-
-    taken = {identity(entry) for entry in first}
-    return {
-        "a": first,
-        "b": [e for e in second if identity(e) not in taken or isinstance(e, Features)],
+    If the sets merely overlap, or share it through a link, it stays in the first, with a warning.
+    """
+    own, other = (
+        [file and (os.path.realpath(file[0]), file[1]) for file in map(_file_of, entries)]
+        for entries in (first, second)
+    )
+    shared = set(own) & set(other) - {None}
+    only_first = [entry for entry, file in zip(first, own, strict=True) if file not in shared]
+    only_second = [entry for entry, file in zip(second, other, strict=True) if file not in shared]
+    if shared and not only_first and not only_second:
+        raise ValueError("against names the same files as the inputs: to search them, leave it out")
+    in_both = {
+        file[0]
+        for file, real in zip(map(_file_of, first + second), own + other, strict=True)
+        if file and real in shared
     }
+    if (shared and only_first and only_second) or any(path.is_symlink() for path in in_both):
+        names = [str(entry.name) for entry, file in zip(first, own, strict=True) if file in shared]  # type: ignore[union-attr]
+        warn(
+            f"the two sets have {count(len(names), 'image')} in common, and a file is not reported "
+            f"as its own copy: {', '.join(names[:5])}{', ...' * (len(names) > 5)}"
+        )
+    return {"a": first, "b": only_second} if only_second else {"a": only_first, "b": second}
+
+
+def _file_of(entry: Entry) -> tuple[Path, int | None] | None:
+    """The path and the page of an image that lies in a file."""
+    source = entry.source if isinstance(entry, Indexed) else entry
+    return (source.path, source.page) if isinstance(source, Source) and source.path else None
 
 
 def check_entries(entries: Sequence[Entry], masks: Masks, strict: bool) -> None:
