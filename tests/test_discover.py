@@ -9,7 +9,7 @@ from PIL import Image
 
 import cvpattern
 from cvpattern.result_file import to_json
-from scenes import box, clutter, noisy, paste, pattern_at, scenes_with
+from scenes import box, clutter, lettered, noisy, paste, pattern_at, scenes_with
 
 
 @pytest.fixture(scope="module")
@@ -183,3 +183,21 @@ def test_a_checkerboard_is_no_pattern_but_its_duplicates_are():
     result = cvpattern.discover([board] * 12)
     assert [len(pattern.instances) for pattern in result.patterns] == [12]
     assert len(result.links) < 24
+
+
+@pytest.mark.parametrize(
+    "plain",
+    [lettered(np.full((300, 400), 255, np.uint8), "7", (190, 140), 20, 0), clutter(3)[:12, :12]],
+    ids=["nearly blank", "tiny"],
+)
+def test_identical_images_are_found_however_few_their_features(plain):
+    blank = np.zeros_like(plain)
+    result = cvpattern.discover([plain, blank, plain, blank, plain])
+    assert [sorted(i.image for i in p.instances) for p in result.patterns] == [[0, 2, 4]]
+    assert [image.matchable for image in result.images] == [True, False, True, False, True]
+    assert cvpattern.discover([plain, plain], against=clutter(1)).patterns == ()
+    result = cvpattern.discover([plain, plain], against=[plain, plain])
+    assert result.status == {0: "matched", 1: "matched"}
+    for link in result.links:
+        ends = (result.patterns[0].instances[end].image for end in link.instances)
+        assert {result.images[end].set for end in ends} == {"a", "b"}

@@ -140,8 +140,12 @@ def _opened(inputs: Inputs | Collection) -> _Set:
 
 
 def _result(intake: Intake, method: str, settings: MethodOptions, found: Findings) -> Result:
+    matched = {instance.image for pattern in found.patterns for instance in pattern.instances}
     return Result(
-        images=tuple(intake.images),
+        images=tuple(
+            replace(image, matchable=True) if number in matched else image  # an exact duplicate
+            for number, image in enumerate(intake.images)
+        ),
         patterns=found.patterns,
         links=found.links,
         skipped=tuple(intake.skipped),

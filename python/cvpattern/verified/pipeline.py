@@ -14,6 +14,7 @@ from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
 from .records import INVERTED, MIRRORED, Group, Proposals, RawLink
 from .second_look import inherited, needed_spares, one_of_each_burst
+from .twins import with_twins
 from .views import View
 
 
@@ -62,7 +63,8 @@ def run(
         second = [image for image in everything if numbers[image] >= split]
         sets = [(first, second), (second, first)]
     proposed = [found for queries, targets in sets for found in stages.propose(queries, targets)]
-    groups = _find_groups(stages, proposed, None if split is None else set(sets[0][0]))
+    first_set = None if split is None else set(sets[0][0])
+    groups = with_twins(views, _find_groups(stages, proposed, first_set), first_set)
     subjects = [subject for each in groups for subject in subjects_of(views, each)]
     return findings(views, numbers, groups, stages.outline(subjects))
 

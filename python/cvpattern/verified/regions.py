@@ -28,6 +28,13 @@ def as_mask(region: Ints, size: Size) -> Bytes:
     return mask
 
 
+def from_pixels(pixels: Bytes) -> Ints:
+    """The cells that hold a pixel other than 0."""
+    for axis, side in enumerate(pixels.shape):
+        pixels = np.maximum.reduceat(pixels, range(0, side, REGION_CELL), axis)
+    return np.flatnonzero(pixels).astype(np.int32)
+
+
 def share(region: Ints, size: Size) -> float:
     """Of the image."""
     rows, columns = grid_shape(size)
