@@ -1,5 +1,7 @@
 """The main job: its options, its inputs and its promises."""
 
+from unittest import mock
+
 import cv2
 import numpy as np
 import pytest
@@ -143,10 +145,12 @@ def test_a_wrong_option_is_named(options, error, words):
         (np.ones((3, 4)), np.full((3, 128), 0.5), "whole numbers"),
         (np.ones((3, 4)), np.ones((2, 128)), "3 keypoints but 2 descriptors"),
         (np.zeros((3, 4)), np.ones((3, 128)), "positive scales"),
+        ((cv2.KeyPoint(1, 2, 3),), np.ones((1, 128)), "convert OpenCV's"),
+        (np.ones((3, 4)), None, "3 keypoints but 0 descriptors"),
     ],
 )
 def test_wrong_features_are_named(keypoints, descriptors, words):
-    with pytest.raises(ValueError, match=words):
+    with pytest.raises((TypeError, ValueError), match=words):
         cvpattern.Features(keypoints, descriptors)
 
 
@@ -168,7 +172,9 @@ def test_degenerate_features_give_a_sound_result(count, spread, offset, scale, k
         cvpattern.Features(keypoints + np.array([i, 0, 0, 0]), descriptors, size=size)
         for i in range(images)
     ]
-    result = cvpattern.discover(features, within_image=True, negatives=True)
+    # Past the check that keypoints lie in their image: the core must not rely on it.
+    with mock.patch("cvpattern.intake._check_inside"):
+        result = cvpattern.discover(features, within_image=True, negatives=True)
     assert len(result.images) == images
     for instance in (i for pattern in result.patterns for i in pattern.instances):
         assert len(instance.polygon) >= 3
@@ -201,3 +207,11 @@ def test_identical_images_are_found_however_few_their_features(plain):
     for link in result.links:
         ends = (result.patterns[0].instances[end].image for end in link.instances)
         assert {result.images[end].set for end in ends} == {"a", "b"}
+
+
+@pytest.mark.parametrize(("shift", "size"), [(0, (240, 320)), (-150, None)])
+def test_keypoints_outside_their_image_are_refused(shift, size):
+    own = cvpattern.extract(clutter(1, 320, 240))
+    moved = own.keypoints + np.array([shift, 0, 0, 0])
+    with pytest.raises(ValueError, match="keypoints lie outside"):
+        cvpattern.discover(cvpattern.Features(moved, own.descriptors, size=size))

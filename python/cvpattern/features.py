@@ -42,10 +42,15 @@ class Features:
         size: tuple[int, int] | None = None,
         name: str | None = None,
     ) -> None:
+        if isinstance(keypoints, list | tuple) and keypoints and hasattr(keypoints[0], "pt"):
+            raise TypeError(
+                "keypoints must be an (n, 4) array; convert OpenCV's with "
+                "[(*k.pt, k.size, np.deg2rad(k.angle)) for k in keypoints]"
+            )
         points = coordinates("keypoints", keypoints, 4).astype(np.float32)
         if (points[:, 2] <= 0).any():
             raise ValueError("keypoints must have positive scales (their third column)")
-        values = _as_bytes(descriptors)
+        values = _as_bytes(() if descriptors is None else descriptors)  # OpenCV's word for none
         if len(points) != len(values):
             raise ValueError(f"there are {len(points)} keypoints but {len(values)} descriptors")
         if size is None:

@@ -54,6 +54,9 @@ class Intake:
         return next((index for index, image in enumerate(self.images) if image.set == "b"), None)
 
     def views(self) -> list[View]:
+        for entry in (entry for entries in self._sets.values() for entry in entries):
+            if isinstance(entry, Features):
+                _check_inside(entry)
         describe = partial(view_of, detail=self.detail, cache=PixelCache())
         return self._read(describe, lambda entries: (entry.view for entry in entries))
 
@@ -100,6 +103,19 @@ class Intake:
 
 def _features(image: Source | Features, mask: Source | None, detail: str) -> Features:
     return image if isinstance(image, Features) else features_of(image, mask, detail)
+
+
+def _check_inside(features: Features) -> None:
+    """The default method sees only what lies in the image. Noise may put a few just outside."""
+    points, (width, height) = features.keypoints[:, :2], features.size
+    margin = 8 + 0.02 * max(width, height)
+    outside = ((points < -margin) | (points > (width + margin, height + margin))).any(axis=1)
+    if outside.sum() > 0.02 * len(points):
+        raise ValueError(
+            f"{features.name or 'Features'}: {outside.sum()} of {len(points)} keypoints lie "
+            f"outside the image of {width} × {height} pixels. Positions count from its top left "
+            "corner, and size is (width, height)"
+        )
 
 
 def _two_sets(first: list[Entry], second: list[Entry]) -> dict[SetName, list[Entry]]:
