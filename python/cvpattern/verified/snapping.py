@@ -1,22 +1,34 @@
 """Placing an outline's sides to a fraction of a working pixel."""
 
+from math import inf
+
 import cv2
 import numpy as np
 
-from .._arrays import Bytes, Doubles, Flags
+from .._arrays import Bytes, Doubles
 
 _ALONG = np.linspace(0.1, 0.9, 10)[:, None, None]  # where each side is probed
 _ACROSS = np.linspace(-1, 1, 25)[:, None]
 _MIN_STEP = 6  # grey levels across an edge
-_MAX_GROWTH = 0.4
+_MAX_GROWTH = 0.08  # of the area
 
 
 def snapped(polygon: Doubles, pixels: Bytes, reach: float) -> Doubles:
     """With each side moved onto the straight edge that runs within ``reach`` pixels of it, if any.
 
     Reducing an image keeps the place of a long edge to a fraction of a pixel, so this recovers
-    about the precision of the full-size image without reading it again.
+    about the precision of the full-size image without reading it again. A shape that is nearly a
+    quadrilateral with straight edges becomes one: plain corners give no evidence of their own.
     """
+    if (quad := _quadrilateral(polygon)) is not None:
+        quad, straight = _snap(_snap(quad, pixels, 2.5 * reach)[0], pixels, reach)
+        if straight >= 3:
+            return quad
+    return _snap(polygon, pixels, reach)[0]
+
+
+def _snap(polygon: Doubles, pixels: Bytes, reach: float) -> tuple[Doubles, int]:
+    """Also returns the number of sides that found an edge."""
     sides = np.roll(polygon, -1, axis=0) - polygon
     lengths = np.hypot(*sides.T)
     normals = sides[:, ::-1] * (1, -1) / np.maximum(lengths, 1e-9)[:, None]
@@ -29,7 +41,7 @@ def snapped(polygon: Doubles, pixels: Bytes, reach: float) -> Doubles:
     grey = cv2.remap(
         pixels,
         probes.reshape(-1, len(_ACROSS), 2).astype(np.float32),
-        None,  # type: ignore[arg-type]
+        None,
         cv2.INTER_CUBIC,
         borderMode=cv2.BORDER_REPLICATE,
     ).reshape(probes.shape[:3])
@@ -56,27 +68,36 @@ def snapped(polygon: Doubles, pixels: Bytes, reach: float) -> Doubles:
         system += normal[:, :, None] * normal[:, None]
         wanted += normal * np.roll(offset, turn)[:, None]
     moves = np.linalg.solve(system, wanted[..., None])[..., 0]
-    return _sharpened(polygon + moves.clip(-reach, reach), weights)
+    return np.asarray(polygon + moves.clip(-reach, reach)), int(weights.sum())
 
 
-def _sharpened(polygon: Doubles, straight: Flags) -> Doubles:
-    """Two straight sides at about a right angle meet, though a plain corner shows no evidence."""
-    sides = np.flatnonzero(straight).tolist()
-    corners = [complex(x, y) for x, y in polygon.tolist()]
-    count, kept = len(corners), dict(enumerate(corners))
-    for side, following in zip(sides, sides[1:] + sides[:1], strict=True):
-        between = [(side + 1 + step) % count for step in range((following - side) % count)]
-        if not 2 <= len(between) <= 4:
-            continue
-        end, start = corners[between[0]], corners[between[-1]]
-        ahead, back = end - corners[side], start - corners[(following + 1) % count]
-        cross = (ahead.conjugate() * back).imag
-        if abs(cross) <= 0.8 * abs(ahead) * abs(back):
-            continue
-        # How far each side must grow, as a share of its length.
-        first, second = (((start - end).conjugate() * way).imag / cross for way in (back, ahead))
-        if 0 <= first < _MAX_GROWTH and 0 <= second < _MAX_GROWTH:
-            for corner in between:
-                del kept[corner]
-            kept[between[0]] = end + first * ahead
-    return np.array([(kept[corner].real, kept[corner].imag) for corner in sorted(kept)])
+def _quadrilateral(polygon: Doubles) -> Doubles | None:
+    """Drops the sides whose neighbours meet soonest, unless that adds much area."""
+    points = polygon.astype(np.float32)
+    hull = cv2.convexHull(points)
+    corners = [complex(x, y) for x, y in hull[:, 0].tolist()]
+    allowance = (1 + _MAX_GROWTH) * cv2.contourArea(points) - cv2.contourArea(hull)
+
+    def dropping(side: int) -> tuple[float, int, complex]:
+        """The area added, and where the neighbours meet."""
+        before, start, end, after = (corners[side - step] for step in (3, 2, 1, 0))
+        ahead, back = start - before, end - after
+        turn = _cross(ahead, back)
+        growth = _cross(end - start, back) / turn if turn else -1
+        meeting = start + growth * ahead
+        return abs(_cross(meeting - start, end - start)) / 2 if growth >= 0 else inf, side, meeting
+
+    while len(corners) > 4 and allowance > 0:
+        added, side, meeting = min(map(dropping, range(len(corners))))
+        allowance -= added
+        corners[side - 2] = meeting
+        del corners[side - 1]
+    return _as_array(corners) if allowance > 0 and len(corners) == 4 else None
+
+
+def _cross(first: complex, second: complex) -> float:
+    return (first.conjugate() * second).imag
+
+
+def _as_array(corners: list[complex]) -> Doubles:
+    return np.array([(corner.real, corner.imag) for corner in corners])
