@@ -119,6 +119,8 @@ def _frame(size: Size) -> Floats:
 def _shared_frame(subject: Subject) -> Doubles | None:
     """Of a copy or a crop: all that its partners show of it."""
 
+    if not all(partner.whole for partner in subject.partners[:_PARTNERS]):
+        return None  # a thing that fills one frame, but has surroundings in others
     corners = []
     for partner in (partner for partner in subject.partners if partner.whole):
         moved = (
