@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageSequence
 
 from cvpattern import SkippedImageWarning, UnreadableImageError, discover, load
 from cvpattern.result_file import to_json
@@ -226,3 +226,28 @@ def test_a_file_that_leaks_into_the_other_set_is_named(nested):
     (nested / "link.png").symlink_to("b.png")
     with pytest.warns(UserWarning, match=r"1 image in common.*link\.png"):
         discover(nested / "link.png", against=nested)
+
+
+def test_frames_from_an_iterator_are_not_copies_of_the_last(tmp_path):
+    def refilled():
+        buffer = np.empty_like(FIRST)
+        for frame in (FIRST, SECOND):
+            buffer[:] = frame
+            yield buffer
+
+    assert_found(discover(refilled()))
+    pages = [Image.fromarray(frame) for frame in (FIRST, SECOND)]
+    pages[0].save(tmp_path / "book.tif", save_all=True, append_images=pages[1:])
+    with Image.open(tmp_path / "book.tif") as book:
+        assert_found(discover(ImageSequence.Iterator(book)))
+
+
+def test_pil_images_may_be_closed_by_their_iterator_but_not_before(nested):
+    def opened():
+        for path in (nested / "new" / "a.png", nested / "b.png"):
+            with Image.open(path) as image:
+                yield image
+
+    assert_found(discover(opened()))
+    with pytest.raises(ValueError, match="closed before it was loaded"):
+        discover(list(opened()))

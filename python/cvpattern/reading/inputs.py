@@ -83,12 +83,26 @@ def _expand(inputs: object, name: str | None = None) -> Iterator[Entry | _File]:
             yield from _expand(value, str(key))
     elif isinstance(inputs, Iterable) and not isinstance(inputs, bytes | io.IOBase):
         for item in inputs:
-            yield from _expand(item)
+            yield from (
+                map(_copied, _expand(item)) if isinstance(inputs, Iterator) else _expand(item)
+            )
     else:
         raise TypeError(
             "images must be paths, NumPy arrays, PIL images or Features, alone, in a list or in a "
             f"mapping from names, not {type(inputs).__name__}"
         )
+
+
+def _copied(item: Entry | _File) -> Entry | _File:
+    """An iterator may refill or close an image once it is asked for the next, as of a video."""
+    if not isinstance(item, Source) or isinstance(item.content, Path):
+        return item
+    if isinstance(item.content, np.ndarray):
+        # A view may lie in a file on disk that is larger than memory.
+        mapped = isinstance(item.content.base, np.memmap)
+        return item if mapped else replace(item, content=item.content.copy())
+    error = _load(item.name or "an unnamed image", item.content)
+    return error or replace(item, content=item.content.copy())
 
 
 def _expand_path(given: str, name: str | None) -> Iterator[Entry | _File]:
@@ -168,13 +182,20 @@ def _checked(source: Source, position: int) -> Entry:
         _check_array(source.name, content)
     elif isinstance(content, Image.Image):
         source = replace(source, name=source.name or f"image {position}")
-        try:
-            with blaming(source.name):
-                check_size(content.size)
-                content.load()  # here, as loading is not safe from several threads
-        except UnreadableImageError as error:
-            return error
+        return _load(source.name, content) or source  # here, as it is not safe from several threads
     return source
+
+
+def _load(name: str, image: Image.Image) -> UnreadableImageError | None:
+    try:
+        with blaming(name):
+            check_size(image.size)
+            if getattr(image, "tile", None) and getattr(image, "fp", None) is None:
+                raise RefusedError("the PIL image was closed before it was loaded; pass its path")
+            image.load()
+    except UnreadableImageError as error:
+        return error
+    return None
 
 
 def _check_array(name: str, array: NDArray[Any]) -> None:
