@@ -11,7 +11,7 @@ from PIL import Image
 
 import cvpattern
 from cvpattern.result_file import to_json
-from scenes import box, clutter, lettered, noisy, paste, pattern_at, scenes_with
+from scenes import box, chart, clutter, lettered, noisy, paste, pattern_at, scenes_with
 
 
 @pytest.fixture(scope="module")
@@ -215,3 +215,9 @@ def test_keypoints_outside_their_image_are_refused(shift, size):
     moved = own.keypoints + np.array([shift, 0, 0, 0])
     with pytest.raises(ValueError, match="keypoints lie outside"):
         cvpattern.discover(cvpattern.Features(moved, own.descriptors, size=size))
+
+
+def test_the_summary_says_when_two_sets_share_only_a_layout(planted):
+    result = cvpattern.discover([chart(1), planted[0][0]], against=[chart(2), planted[0][1]])
+    assert result.status == {0: "matched", 1: "matched"}
+    assert "such as a watermark or axes: 1." in result.summary()

@@ -104,6 +104,9 @@ def _comparison(result: Result) -> Iterator[str]:
         + ", ".join(f"{tally[each]:,} {each}" for each in get_args(Status))
         + "."
     )
+    objects = {i.image for p in result.patterns if p.kind == "object" for i in p.instances}
+    if slight := sum(each == "matched" and index not in objects for index, each in status.items()):
+        yield f"Matched only by an overlay or a template, such as a watermark or axes: {slight:,}."
 
 
 def _blind_spots(result: Result) -> Iterator[str]:
