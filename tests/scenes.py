@@ -99,6 +99,17 @@ def chart(seed):
     return np.array(picture)
 
 
+def figure(seeds):
+    """Six lettered panels of 200 × 180 pixels, 220 apart from (30, 40), with scale bars."""
+    page = np.full((480, 700), 255, np.uint8)
+    for number, seed in enumerate(seeds):
+        x, y = 30 + 220 * (number % 3), 40 + 220 * (number // 3)
+        page[y : y + 180, x : x + 200] = clutter(seed, 200, 180)
+        page[y + 165 : y + 170, x + 140 : x + 190] = 255
+        page = lettered(page, "ABCDEF"[number], (x, y - 28), 22, 0)
+    return page
+
+
 def lattice(seed, kind):
     """Dots, squares or bricks, at some size and angle."""
     rng = np.random.default_rng(seed)

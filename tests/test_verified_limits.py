@@ -6,6 +6,7 @@ import pytest
 
 import cvpattern
 from scenes import (
+    box,
     clutter,
     lattice,
     noisy,
@@ -41,6 +42,13 @@ def test_the_same_page_twice_is_found():
     paste(rescan, pages[0], (243, 315), 2, 0.97)
     (pattern,) = cvpattern.discover([*pages, noisy(rescan, 1)]).patterns
     assert {instance.image for instance in pattern.instances} == {0, 3}
+
+
+@pytest.mark.parametrize(("width", "height"), [(400, 200), (560, 700)])
+def test_a_crop_of_a_page_of_small_type_is_found(width, height):
+    page = text_page(0)
+    result = cvpattern.discover([page, page[100 : 100 + height, 40 : 40 + width]])
+    pattern_at(result, [(0, box(40, 100, width, height)), (1, box(0, 0, width, height))])
 
 
 def test_an_ornament_is_the_only_pattern_on_large_pages_of_text():

@@ -15,6 +15,7 @@ struct Draft {
   std::vector<FeatureMatch> features;  // one for each of link.matches
   std::vector<Match> tracks;           // agreeing patches
   std::optional<PatchCounts> patches;  // empty without pixels
+  float paper = 0;                     // see Agreement
 };
 
 }  // namespace cvpattern

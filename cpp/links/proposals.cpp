@@ -58,6 +58,10 @@ struct Cluster {
   std::vector<int> features;
 };
 
+bool better_supported(const Cluster& c, const Cluster& d) {
+  return c.proposals.front().support > d.proposals.front().support;
+}
+
 // The map of the best supported vote and of those that agree with it.
 bool fit_cluster(const std::vector<Vote>& votes, int best, const std::vector<int>& members,
                  Proposal& proposal) {
@@ -119,6 +123,38 @@ std::vector<Proposal> proposals_of(const std::vector<Vote>& votes, std::vector<i
   return proposals;
 }
 
+// On a page of type every common word makes a cluster, and the true map is only many small ones.
+// So the best of the clusters that share a map is credited with the support of all.
+void pool_support(std::vector<Cluster>::iterator first, std::vector<Cluster>::iterator last) {
+  std::stable_sort(first, last, better_supported);
+  last = first + std::min<std::ptrdiff_t>(last - first, 400);
+  std::vector<char> pooled(last - first);
+  for (auto own = first; own != last; ++own) {
+    if (pooled[own - first] != 0) continue;
+    Proposal& best = own->proposals.front();
+    std::vector<Match> anchors{best.anchor};
+    for (auto other = own + 1; other != last; ++other) {
+      const Proposal& more = other->proposals.front();
+      const Point expected = 0.5F * (best.linear + more.linear)(more.anchor.a - best.anchor.a);
+      if (pooled[other - first] == 0 &&
+          norm(more.anchor.b - best.anchor.b - expected) < 3 + 0.03F * norm(expected)) {
+        pooled[other - first] = 1;
+        best.support += more.support;
+        anchors.push_back(more.anchor);
+      }
+    }
+    if (anchors.size() < 5) continue;
+    // Together they fix the map far better than one word does.
+    const Matrix3 map =
+        refine_homography(fit_affine(anchors, {best.linear, 60}).value_or(Matrix3{}), anchors, 2);
+    const Point centre = centroid(anchors).a;
+    best.anchor = {centre, map(centre)};
+    best.linear = map.jacobian(centre);
+    for (const Match& anchor : anchors)
+      best.radius = std::max(best.radius, norm(anchor.a - centre));
+  }
+}
+
 // Clusters of consistent votes, all for one image and variant.
 void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Cluster>& clusters) {
   const auto count = static_cast<int>(votes.size());
@@ -149,9 +185,7 @@ void cluster(std::vector<Vote>& votes, const Candidate& target, std::vector<Clus
 
 std::vector<Proposal> select(std::vector<Cluster> clusters, int image,
                              const std::vector<std::uint32_t>& curve) {
-  std::stable_sort(clusters.begin(), clusters.end(), [](const Cluster& c, const Cluster& d) {
-    return c.proposals.front().support > d.proposals.front().support;
-  });
+  std::stable_sort(clusters.begin(), clusters.end(), better_supported);
   std::unordered_map<int, int> uses;  // of each tile of 32 x 32 pixels
   struct Target {
     int support;  // of its strongest proposal
@@ -214,7 +248,9 @@ std::vector<Proposal> propose(int image, Span<Keypoint> keypoints,
       votes.push_back({c.feature, match,
                        implied_map(own, c.keypoint, Variant::from_code(c.variant)), own.scale});
     }
+    const auto before = static_cast<std::ptrdiff_t>(clusters.size());
     cluster(votes, candidates[first->second], clusters);
+    pool_support(clusters.begin() + before, clusters.end());
   }
   return select(std::move(clusters), image, curve);
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "common/quantile.h"
 #include "geometry/polygon.h"
@@ -75,7 +74,11 @@ bool is_sheet(const View& a, const Draft& draft) {
   const auto enclosed =
       std::count_if(a.keypoints.begin(), a.keypoints.end(),
                     [&](const Keypoint& k) { return hull.distance(position(k)) == 0; });
-  return hull.width() > 15 * quantile(scales, 0.5) && points.size() > 0.2 * enclosed;
+  // In small type few features recur, but the patches show every letter.
+  const bool pixels_prove_it =
+      draft.patches && draft.patches->corners >= 100 && draft.link.evidence.differing < 0.05F;
+  return hull.width() > 15 * quantile(scales, 0.5) &&
+         (points.size() > 0.2 * enclosed || pixels_prove_it);
 }
 
 }  // namespace
@@ -97,8 +100,8 @@ void weigh(const View& a, const View& b, Draft& draft) {
   if (stock > 0.4 && !twins) {
     // The petals of a rosette look alike, but each is turned another way.
     const double turned = vocabulary(a, draft.features, true);
-    const bool varied =
-        telling >= 50 || (turned >= std::max(20.0, 0.8 * matches) && evidence.differing < 0.14F);
+    const bool varied = telling >= (evidence.differing < 0.03F ? 35 : 50) ||
+                        (turned >= std::max(20.0, 0.8 * matches) && evidence.differing < 0.14F);
     telling =
         varied && is_sheet(a, draft) ? turned : telling * std::max((0.85 - stock) / 0.45, 0.0);
   }

@@ -25,6 +25,8 @@ float side(const Region& region) {
 }
 
 bool meet(const Draft& first, const Draft& second) {
+  // The gutters and labels around a panel are no face of it.
+  if (first.paper < 0.3F && second.paper > 0.5F) return false;
   const std::vector<Match> own = sample(first), other = sample(second);
   const Matrix2 linear = first.link.b_from_a.jacobian(centroid(own).a);
   const Matrix2 change = linear.inverse() * second.link.b_from_a.jacobian(centroid(other).a);

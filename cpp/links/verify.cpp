@@ -10,6 +10,7 @@
 #include "links/repeats.h"
 #include "links/significance.h"
 #include "links/solids.h"
+#include "pixels/paper.h"
 
 namespace cvpattern {
 namespace {
@@ -185,10 +186,11 @@ class PairVerifier {
     Link& link = draft.link;
     const auto [in_a, in_b] = sides_of(link.matches);
     const float scale = link.b_from_a.jacobian(centroid(link.matches).a).scale();
-    const float grain = std::max(grain_around(in_a, a_), grain_around(in_b, b_) / scale);
-    std::optional<Agreement> found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a,
-                                                    link.matches, grain, link.variant.inverted);
+    const FloodOptions options{std::max(grain_around(in_a, a_), grain_around(in_b, b_) / scale),
+                               link.variant.inverted};
+    auto found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, options);
     if (!found) return false;
+    if (found->paper > 0.3F && found->differing > 0.06F) look_within_panels(draft, options, *found);
 
     link.b_from_a = found->b_from_a;
     link.region_a = std::move(found->region_a);
@@ -197,9 +199,37 @@ class PairVerifier {
 
     link.evidence = {0, found->differing, found->elsewhere, found->ground};
     draft.patches = found->inside;
+    draft.paper = found->paper;
     draft.tracks = std::move(found->tracks);
     rematch(draft);
     return true;
+  }
+
+  // Two figures with one layout agree along every gutter and label. If a panel agrees too, that
+  // alone is the link. If none does, and panels differ, the link is a template.
+  void look_within_panels(const Draft& draft, FloodOptions options, Agreement& found) {
+    std::vector<Match> content;
+    for (std::size_t i = 0; i < draft.features.size(); ++i) {
+      const Match match = draft.link.matches[i];
+      const float radius_a = 6 + 2 * a_.keypoints[draft.features[i].a].scale;
+      const float radius_b = 6 + 2 * b_.keypoints[draft.features[i].b].scale;
+      if (!touches_paper(a_.pixels, b_.pixels, match, radius_a, radius_b)) content.push_back(match);
+    }
+    const bool much_differs = found.differing > 0.25F;
+    if (content.size() >=
+        std::max<std::size_t>(5, draft.features.size() / (much_differs ? 12 : 3))) {
+      options.stop_at_paper = true;
+      auto panel = find_agreement(pyramid_a_, pyramid_b_, found.b_from_a, content, options);
+      const auto in_panel = [&](const Match& m) {
+        return holds(panel->region_a, a_.grid().cell(m.a));
+      };
+      if (panel && std::count_if(content.begin(), content.end(), in_panel) >= 10 &&
+          panel->paper < 0.5F && panel->differing < 0.4F * found.differing) {
+        found = std::move(*panel);
+        return;
+      }
+    }
+    if (much_differs && found.paper > 0.5F) found.ground = 1;
   }
 
   // Matches the features again, within the region alone and where the patches were found.

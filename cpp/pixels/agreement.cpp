@@ -4,9 +4,11 @@
 #include <deque>
 #include <utility>
 
+#include "common/disjoint_sets.h"
 #include "common/quantile.h"
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
+#include "pixels/paper.h"
 #include "pixels/patch.h"
 
 namespace cvpattern {
@@ -32,32 +34,15 @@ float differing_share(const PatchCounts& counts, const PatchCounts& more = {}) {
          std::max(differing + counts.corners + counts.edges + more.corners + more.edges, 1);
 }
 
-// Of the pixels in and around the agreeing patches.
-float ground_share(Pixels pixels, const std::vector<Match>& tracks) {
-  std::vector<int> greys;
-  for (std::size_t i = 0; i < tracks.size(); i += 1 + tracks.size() / 64) {
-    for (int k = 0; k < 16; ++k) {
-      greys.push_back(pixels.at(tracks[i].a + Point{k % 4 * 4.F - 6, (k >> 2) * 4.F - 6}));
-    }
-  }
-  if (greys.empty()) return 0;
-  const int ground = quantile(greys, 0.5);
-  const auto plain = [&](int grey) { return std::abs(grey - ground) <= 8; };
-  // Paper is the lightest thing on it, or the darkest. A flat part of a photograph is neither.
-  if (!plain(quantile(greys, 0.95)) && !plain(quantile(greys, 0.05))) return 0;
-  if (quantile(greys, 0.98) - quantile(greys, 0.02) < 80) return 0;
-  return static_cast<float>(std::count_if(greys.begin(), greys.end(), plain)) / greys.size();
-}
-
 // One patch per cell of a grid over a, which is the image that shows the region smaller.
 class Flood {
  public:
-  Flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, int level, bool inverted)
+  Flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, int level, const FloodOptions& options)
       : a_(a),
         b_(b),
         b_from_a_(b_from_a),
         level_(level),
-        inverted_(inverted),
+        options_(options),
         grid_(a.level(0).width, a.level(0).height, kStride << level),
         cells_(grid_.size()) {}
 
@@ -97,9 +82,12 @@ class Flood {
       const float allowed = 1.5F * (1 << level_) * b_from_a_.jacobian(track.a).scale();
       missed += cells_[cell].patch.verdict == Verdict::kCorner && norm(offset(cell)) > allowed;
     }
+    found.paper = static_cast<float>(std::count_if(firm.begin(), firm.end(),
+                                                   [&](int cell) { return on_paper(cell); })) /
+                  std::max<std::size_t>(firm.size(), 1);
     found.off_plane = static_cast<float>(missed) / corners_;
     found.b_from_a = b_from_a_;
-    found.ground = ground_share(a_.level(0), found.tracks);
+    found.ground = ground_share(a_.level(0), b_.level(0), found.tracks);
     // On a form, large patches see the boxes and not what is written in them.
     found.differing = differing_share(found.ground > 0.5F && finest_level < level_
                                           ? look_closer(enclosed, finest_level)
@@ -136,15 +124,46 @@ class Flood {
     std::vector<int> firm;
     for (const int cell : agreeing_) {
       int beside = 0, corners = 0, balance = 0;
-      grid_.around(cell, 1, [&](int near) { beside += agreeing(near); });
+      grid_.around(cell, 1, [&](int near) { beside += agreeing(near) && !barred(near); });
       grid_.around(cell, 2, [&](int near) {
-        corners += clear(near) && cells_[near].patch.verdict == Verdict::kCorner;
+        corners += clear(near) && !barred(near) && cells_[near].patch.verdict == Verdict::kCorner;
         balance += 2 * agreeing(near) - (cells_[near].patch.verdict == Verdict::kDiffers);
       });
       if (clear(cell) && beside >= 3 && corners >= 2 && balance >= 0) firm.push_back(cell);
     }
-    return firm;
+    return options_.stop_at_paper ? largest_island(firm) : firm;
   }
+
+  // Leaves out what every panel has, such as a scale bar.
+  std::vector<int> largest_island(std::vector<int> cells) const {
+    std::vector<char> open(grid_.size());
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      const bool passable = agreeing(cell) || cells_[cell].patch.verdict == Verdict::kNeutral;
+      open[cell] = static_cast<char>(passable && !barred(cell));
+    }
+    DisjointSets islands(grid_.size());
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      if (open[cell] == 0) continue;
+      grid_.around(cell, 1, [&](int near) {
+        if (open[near] != 0 || agreeing(near)) islands.join(cell, near);
+      });
+    }
+    std::vector<int> sizes(grid_.size());
+    for (const int cell : cells) ++sizes[islands.find(cell)];
+    const auto largest = std::max_element(sizes.begin(), sizes.end()) - sizes.begin();
+    const auto elsewhere = [&](int cell) { return islands.find(cell) != largest; };
+    cells.erase(std::remove_if(cells.begin(), cells.end(), elsewhere), cells.end());
+    return cells;
+  }
+
+  bool on_paper(int cell) const {
+    const Point centre = grid_.centre(cell);
+    const float radius = 0.75F * grid_.side;
+    return touches_paper(a_.level(0), b_.level(0), {centre, b_from_a_(centre)}, radius,
+                         radius * b_from_a_.jacobian(centre).scale());
+  }
+
+  bool barred(int cell) const { return options_.stop_at_paper && on_paper(cell); }
 
   void push(int cell, int reach, int guide) {
     if (cells_[cell].reach >= reach) return;
@@ -162,6 +181,7 @@ class Flood {
       if (verdict == Verdict::kCorner) state.reach = kReach + 1;
       const int reach = state.reach - (verdict == Verdict::kDiffers ? 3 : 1);
       if (verdict == Verdict::kUnseen && state.reach < kReach - 1) continue;
+      if (barred(cell)) continue;
       const int guide = verdict == Verdict::kCorner ? cell : state.guide;
       grid_.around(cell, 1, [&](int near) { push(near, reach, guide); });
       if (agreeing_.size() >= 2 * fitted_ + 12) refit();
@@ -187,10 +207,11 @@ class Flood {
     if (!(step > 0.2F && step < 256)) return {};
     const int level_b = std::max(std::ilogb(1.25F * step), 0);
     const int stride = kStride << (level_ - level), margin = (stride - kPatchSide) / 2;
-    PatchMatch patch = compare_patch(a_.level(level), cell % grid_.columns * stride + margin,
-                                     cell / grid_.columns * stride + margin, b_.level(level_b),
-                                     Pyramid::to_level(guess, level_b),
-                                     std::ldexp(1.F, level - level_b) * jacobian, inverted_);
+    PatchMatch patch =
+        compare_patch(a_.level(level), cell % grid_.columns * stride + margin,
+                      cell / grid_.columns * stride + margin, b_.level(level_b),
+                      Pyramid::to_level(guess, level_b),
+                      std::ldexp(1.F, level - level_b) * jacobian, options_.inverted);
     patch.b = Pyramid::from_level(patch.b, level_b);
     return patch;
   }
@@ -277,7 +298,7 @@ class Flood {
   Pyramid &a_, &b_;
   Matrix3 b_from_a_;
   int level_;
-  bool inverted_;
+  FloodOptions options_;
   Grid grid_;
   std::vector<Cell> cells_;
   std::deque<int> queue_;
@@ -288,17 +309,18 @@ class Flood {
 };
 
 std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, Span<Match> seeds,
-                               float grain, bool inverted) {
+                               FloodOptions options) {
   // A few stray seeds must not make the patches too coarse to tell one text from another.
   std::vector<Point> points;
   for (const Match& seed : seeds) points.push_back(seed.a);
   points = without_strays(points, 3);
   const float patches = ConvexHull(points).area() / (kStride * kStride);
-  const int finest = std::clamp(std::ilogb(grain / kFinestGrain), 0, 3);
+  const int finest = std::clamp(std::ilogb(options.grain / kFinestGrain), 0, 3);
   int level = finest;
   while (std::min(patches, kPatchesPerSeed * points.size()) > std::ldexp(kPatchBudget, 2 * level))
     ++level;
-  Flood state(a, b, b_from_a, level, inverted);
+  if (options.stop_at_paper) level = std::min(level, finest + 1);  // or patches would span gutters
+  Flood state(a, b, b_from_a, level, options);
   if (!state.spread(seeds)) return {};
   Agreement found = state.result(finest);
   if (found.region_a.empty() || found.region_b.empty()) return {};
@@ -308,14 +330,15 @@ std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, 
 }  // namespace
 
 std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b_from_a,
-                                        Span<Match> seeds, float grain, bool inverted) {
+                                        Span<Match> seeds, FloodOptions options) {
   const float scale = b_from_a.jacobian(centroid(seeds).a).scale();
   if (scale >= 1) {
-    return flood(a, b, b_from_a, seeds, grain, inverted);
+    return flood(a, b, b_from_a, seeds, options);
   }
+  options.grain *= scale;
   std::vector<Match> swapped;
   for (const Match& seed : seeds) swapped.push_back({seed.b, seed.a});
-  auto found = flood(b, a, b_from_a.inverse(), swapped, grain * scale, inverted);
+  auto found = flood(b, a, b_from_a.inverse(), swapped, options);
   if (found) {
     found->b_from_a = found->b_from_a.inverse();
     std::swap(found->region_a, found->region_b);

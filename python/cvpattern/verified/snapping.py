@@ -5,7 +5,7 @@ from math import inf
 import cv2
 import numpy as np
 
-from .._arrays import Bytes, Doubles
+from .._arrays import Bytes, Doubles, Flags
 
 _ALONG = np.linspace(0.1, 0.9, 10)[:, None, None]  # where each side is probed
 _ACROSS = np.linspace(-1, 1, 25)[:, None]
@@ -22,13 +22,18 @@ def snapped(polygon: Doubles, pixels: Bytes, reach: float) -> Doubles:
     """
     if (quad := _quadrilateral(polygon)) is not None:
         quad, straight = _snap(_snap(quad, pixels, 2.5 * reach)[0], pixels, reach)
-        if straight >= 3:
+        if straight.sum() == 3:  # chance edges nearby may have drawn the fourth side well out
+            far, found = _snap(quad, pixels, 10 * reach, ~straight)
+            quad = _snap(far, pixels, reach)[0] if found.any() else quad
+        if straight.sum() >= 3:
             return quad
     return _snap(polygon, pixels, reach)[0]
 
 
-def _snap(polygon: Doubles, pixels: Bytes, reach: float) -> tuple[Doubles, int]:
-    """Also returns the number of sides that found an edge."""
+def _snap(
+    polygon: Doubles, pixels: Bytes, reach: float, movable: Flags | bool = True
+) -> tuple[Doubles, Flags]:
+    """Also returns which sides found an edge."""
     sides = np.roll(polygon, -1, axis=0) - polygon
     lengths = np.hypot(*sides.T)
     normals = sides[:, ::-1] * (1, -1) / np.maximum(lengths, 1e-9)[:, None]
@@ -56,9 +61,9 @@ def _snap(polygon: Doubles, pixels: Bytes, reach: float) -> tuple[Doubles, int]:
     along = _ALONG.ravel()
     slope = (second - first) / (along[half + half // 2] - along[half // 2])
     start = first - slope * along[half // 2]
-    on_line = np.abs(start[:, None] + slope[:, None] * along - offsets) < 0.25 * reach + 0.2
+    on_line = np.abs(start[:, None] + slope[:, None] * along - offsets) < pitch + 0.45
     straight = (on_line & (steps.max(axis=2) > _MIN_STEP)).mean(axis=1) >= 0.7
-    weights = straight * (lengths > 4 * reach)
+    weights = straight & (lengths > 4 * reach) & movable
 
     # A corner follows the two sides that meet in it, by least squares, and else stays.
     system = np.broadcast_to(0.02 * np.eye(2), (len(polygon), 2, 2)).copy()
@@ -68,7 +73,7 @@ def _snap(polygon: Doubles, pixels: Bytes, reach: float) -> tuple[Doubles, int]:
         system += normal[:, :, None] * normal[:, None]
         wanted += normal * np.roll(offset, turn)[:, None]
     moves = np.linalg.solve(system, wanted[..., None])[..., 0]
-    return np.asarray(polygon + moves.clip(-reach, reach)), int(weights.sum())
+    return np.asarray(polygon + moves.clip(-reach, reach)), weights
 
 
 def _quadrilateral(polygon: Doubles) -> Doubles | None:
