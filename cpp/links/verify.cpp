@@ -190,7 +190,8 @@ class PairVerifier {
                                link.variant.inverted};
     auto found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, options);
     if (!found) return false;
-    if (found->paper > 0.3F && found->differing > 0.06F) look_within_panels(draft, options, *found);
+    if (found->paper > 0.15F && found->differing > 0.06F)
+      look_within_panels(draft, options, *found);
 
     link.b_from_a = found->b_from_a;
     link.region_a = std::move(found->region_a);

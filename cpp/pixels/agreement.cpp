@@ -320,11 +320,15 @@ std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, 
   while (std::min(patches, kPatchesPerSeed * points.size()) > std::ldexp(kPatchBudget, 2 * level))
     ++level;
   if (options.stop_at_paper) level = std::min(level, finest + 1);  // or patches would span gutters
-  Flood state(a, b, b_from_a, level, options);
-  if (!state.spread(seeds)) return {};
-  Agreement found = state.result(finest);
-  if (found.region_a.empty() || found.region_b.empty()) return {};
-  return found;
+  // Large patches may be blind to fine texture, such as small type.
+  for (; level >= finest; --level) {
+    Flood state(a, b, b_from_a, level, options);
+    if (!state.spread(seeds)) continue;
+    Agreement found = state.result(finest);
+    const bool blind = level > finest && 8 * found.inside.corners < static_cast<int>(seeds.size());
+    if (!blind && !found.region_a.empty() && !found.region_b.empty()) return found;
+  }
+  return {};
 }
 
 }  // namespace
