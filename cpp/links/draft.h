@@ -15,7 +15,7 @@ struct Draft {
   std::vector<FeatureMatch> features;  // one for each of link.matches
   std::vector<Match> tracks;           // agreeing patches
   std::optional<PatchCounts> patches;  // empty without pixels
-  float paper = 0;                     // see Agreement
+  bool panel = false;  // it is one panel of a figure, cut out of the layout around it
 };
 
 }  // namespace cvpattern

@@ -28,7 +28,7 @@ bool meet(const Draft& first, const Draft& second) {
   // Scraps that prove nothing alone, such as words of a text, do not add up to a thing.
   if (first.link.evidence.surprise <= 0) return false;
   // The gutters and labels around a panel are no face of it.
-  if (first.paper < 0.3F && second.paper > 0.5F) return false;
+  if (first.panel || second.panel) return false;
   const std::vector<Match> own = sample(first), other = sample(second);
   const Matrix2 linear = first.link.b_from_a.jacobian(centroid(own).a);
   const Matrix2 change = linear.inverse() * second.link.b_from_a.jacobian(centroid(other).a);

@@ -200,7 +200,7 @@ class PairVerifier {
 
     link.evidence = {0, found->differing, found->elsewhere, found->ground};
     draft.patches = found->inside;
-    draft.paper = found->paper;
+
     draft.tracks = std::move(found->tracks);
     rematch(draft);
     return true;
@@ -208,7 +208,7 @@ class PairVerifier {
 
   // Two figures with one layout agree along every gutter and label. If a panel agrees too, that
   // alone is the link. If none does, and panels differ, the link is a template.
-  void look_within_panels(const Draft& draft, FloodOptions options, Agreement& found) {
+  void look_within_panels(Draft& draft, FloodOptions options, Agreement& found) {
     std::vector<Match> content;
     for (std::size_t i = 0; i < draft.features.size(); ++i) {
       const Match match = draft.link.matches[i];
@@ -227,6 +227,7 @@ class PairVerifier {
       if (panel && std::count_if(content.begin(), content.end(), in_panel) >= 10 &&
           panel->paper < 0.5F && panel->differing < 0.4F * found.differing) {
         found = std::move(*panel);
+        draft.panel = true;
         return;
       }
     }
