@@ -190,25 +190,27 @@ class PairVerifier {
                                link.variant.inverted};
     auto found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, options);
     if (!found) return false;
+    adopt(*found, draft);
     if (found->paper > 0.15F && found->differing > 0.06F)
       look_within_panels(draft, options, *found);
-
-    link.b_from_a = found->b_from_a;
-    link.region_a = std::move(found->region_a);
-    link.region_b = std::move(found->region_b);
-    if (found->off_plane > 0.2F) link.model = Model::kFundamental;
-
-    link.evidence = {0, found->differing, found->elsewhere, found->ground};
-    draft.patches = found->inside;
-
-    draft.tracks = std::move(found->tracks);
-    rematch(draft);
     return true;
+  }
+
+  void adopt(const Agreement& found, Draft& draft) const {
+    Link& link = draft.link;
+    link.b_from_a = found.b_from_a;
+    link.region_a = found.region_a;
+    link.region_b = found.region_b;
+    link.model = found.off_plane > 0.2F ? Model::kFundamental : Model::kHomography;
+    link.evidence = {0, found.differing, found.elsewhere, found.ground};
+    draft.patches = found.inside;
+    draft.tracks = found.tracks;
+    rematch(draft);
   }
 
   // Two figures with one layout agree along every gutter and label. If a panel agrees too, that
   // alone is the link. If none does, and panels differ, the link is a template.
-  void look_within_panels(Draft& draft, FloodOptions options, Agreement& found) {
+  void look_within_panels(Draft& draft, FloodOptions options, const Agreement& found) {
     std::vector<Match> content;
     for (std::size_t i = 0; i < draft.features.size(); ++i) {
       const Match match = draft.link.matches[i];
@@ -226,12 +228,12 @@ class PairVerifier {
       };
       if (panel && std::count_if(content.begin(), content.end(), in_panel) >= 10 &&
           panel->paper < 0.5F && panel->differing < 0.4F * found.differing) {
-        found = std::move(*panel);
+        adopt(*panel, draft);
         draft.panel = true;
         return;
       }
     }
-    if (much_differs && found.paper > 0.5F) found.ground = 1;
+    if (much_differs && found.paper > 0.5F) draft.link.evidence.ground = 1;
   }
 
   // Matches the features again, within the region alone and where the patches were found.
