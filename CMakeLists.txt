@@ -1,8 +1,8 @@
 cmake_minimum_required(VERSION 3.20...4.0)
 project(cvpattern LANGUAGES CXX)
 
-option(CVPATTERN_PYTHON "Build the Python extension" ${SKBUILD})
 include(CMakeDependentOption)
+cmake_dependent_option(CVPATTERN_PYTHON "Build the Python extension" OFF "NOT SKBUILD" ON)
 cmake_dependent_option(CVPATTERN_TESTS "Build the C++ tests" ON "NOT SKBUILD" OFF)
 set(CVPATTERN_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
