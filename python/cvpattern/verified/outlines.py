@@ -12,6 +12,7 @@ import numpy as np
 from cv2.typing import MatLike
 
 from .._arrays import Bytes, Doubles, Floats, Ints
+from .._core.verified import REGION_CELL
 from ..execution import Runner
 from ..reading import Size
 from .canvas import Canvas
@@ -119,8 +120,6 @@ def _frame(size: Size) -> Floats:
 def _shared_frame(subject: Subject) -> Doubles | None:
     """Of a copy or a crop: all that its partners show of it."""
 
-    if not all(partner.whole for partner in subject.partners[:_PARTNERS]):
-        return None  # a thing that fills one frame, but has surroundings in others
     corners = []
     for partner in (partner for partner in subject.partners if partner.whole):
         moved = (
@@ -135,7 +134,10 @@ def _shared_frame(subject: Subject) -> Doubles | None:
     if not corners:
         return None
     hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(corners)), 0.5, True)
-    return hull[:, 0].astype(float) if len(hull) >= 3 else None
+    # A thing may nearly fill one frame, on a plain ground, and have surroundings in other images.
+    filled = len(subject.region) * REGION_CELL**2 > 0.7 * cv2.contourArea(hull)
+    trusted = filled or all(partner.whole for partner in subject.partners[:_PARTNERS])
+    return hull[:, 0].astype(float) if trusted and len(hull) >= 3 else None
 
 
 def _shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes) -> Bytes:
