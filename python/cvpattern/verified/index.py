@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 
 from .. import neighbours
-from .._arrays import Floats, Ints
+from .._arrays import Bytes, Floats, Ints
 from .._core import verified as _core
 from ..execution import Runner
 from ..neighbours import Neighbours, Partition, Shard
 from .views import View
 
 _NEIGHBOURS = 8
+_STACK = 16  # images assigned in one call, which then reads each branch of the partition once
 
 
 def train_partition(views: Sequence[View], threads: int) -> Partition:
@@ -30,8 +31,15 @@ def train_partition(views: Sequence[View], threads: int) -> Partition:
 
 def assign(partition: Partition, views: Sequence[View], runner: Runner) -> Iterator[Ints]:
     """The cells of each view's descriptors."""
-    descriptors = (view.descriptors for view in views)
-    return runner.map("Indexing", partition.assign, descriptors, len(views))
+    starts = range(0, len(views), _STACK)
+    stacks = ([view.descriptors for view in views[start : start + _STACK]] for start in starts)
+    for cells in runner.map("Indexing", partial(_assign_stack, partition), stacks, len(starts)):
+        yield from cells
+
+
+def _assign_stack(partition: Partition, arrays: Sequence[Bytes]) -> list[Ints]:
+    cells = partition.assign(np.concatenate(arrays))
+    return np.split(cells, np.cumsum([len(array) for array in arrays[:-1]], dtype=int))
 
 
 class Index:

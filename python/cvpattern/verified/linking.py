@@ -1,5 +1,6 @@
 """Verifying proposals, and grouping the links."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -30,6 +31,21 @@ def pairs_of(proposed: Iterable[tuple[int, Proposals]]) -> list[Pair]:
             ends[starts].tolist(), starts, [*starts[1:], len(rows)], strict=True
         )
     ]
+
+
+def by_neighbourhood(pairs: Sequence[Pair]) -> list[Pair]:
+    """In depth-first order, so that most images are still in the cache when next needed."""
+    waiting: dict[int, list[int]] = defaultdict(list)
+    for index, (a, b, _) in enumerate(pairs):
+        waiting[a].append(index)
+        waiting[b].append(index)
+    order: dict[int, None] = {}
+    stack = list(reversed(waiting))
+    while stack:
+        for index in waiting.pop(stack.pop(), ()):
+            order[index] = None
+            stack += pairs[index][:2]
+    return [pairs[index] for index in order]
 
 
 def verify(views: Sequence[View], pairs: Sequence[Pair], runner: Runner) -> Iterator[list[RawLink]]:

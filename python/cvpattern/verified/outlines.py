@@ -135,7 +135,8 @@ def _shared_frame(subject: Subject) -> Doubles | None:
         return None
     hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(corners)), 0.5, True)
     # A thing may nearly fill one frame, on a plain ground, and have surroundings in other images.
-    filled = len(subject.region) * REGION_CELL**2 > 0.7 * cv2.contourArea(hull)
+    side = REGION_CELL * (len(subject.region) ** 0.5 + 2)  # no patch reaches a frame
+    filled = side**2 > 0.82 * cv2.contourArea(hull)
     trusted = filled or all(partner.whole for partner in subject.partners[:_PARTNERS])
     return hull[:, 0].astype(float) if trusted and len(hull) >= 3 else None
 

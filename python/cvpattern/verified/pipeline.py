@@ -9,7 +9,7 @@ from ..methods import Findings
 from ..options.verified import VerifiedOptions
 from .findings import findings
 from .index import Index
-from .linking import Pair, group, pairs_of, verify
+from .linking import Pair, by_neighbourhood, group, pairs_of, verify
 from .outlines import Subject, outline_all, subjects_of
 from .proposing import Search, propose
 from .records import INVERTED, MIRRORED, Group, Proposals, RawLink
@@ -80,7 +80,7 @@ def _find_groups(
     def add(chosen: Iterable[tuple[int, Proposals]]) -> None:
         pairs = [
             (a, b, proposals)
-            for a, b, proposals in pairs_of(chosen)
+            for a, b, proposals in by_neighbourhood(pairs_of(chosen))
             if first_set is None or (a in first_set) != (b in first_set)
         ]
         if more := [link for found in stages.verify(pairs) for link in found]:

@@ -17,7 +17,7 @@ from .views import View
 _OWN_NEIGHBOURS = 6  # within one image
 _RATIO = 0.9  # a match must be this much nearer than the last neighbour,
 _ISOLATED_RATIO = 0.75  # or this much nearer than its look-alikes in its own image
-_BLOCK_FEATURES = 400_000  # searched in one call, at most
+_BLOCK_FEATURES = 800_000  # searched in one call, at most
 
 
 @dataclass(frozen=True)
