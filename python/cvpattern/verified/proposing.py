@@ -17,7 +17,8 @@ from .views import View
 _OWN_NEIGHBOURS = 6  # within one image
 _RATIO = 0.9  # a match must be this much nearer than the last neighbour,
 _ISOLATED_RATIO = 0.75  # or this much nearer than its look-alikes in its own image
-_BLOCK_FEATURES = 800_000  # searched in one call, at most
+_FEATURES_AT_ONCE = 1_600_000  # searched by all threads together: each costs some 300 bytes
+_MIN_BLOCK = 200_000  # for one thread, though: smaller blocks fetch the cells too often
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def propose(
 ) -> Iterator[tuple[int, Proposals]]:
     """Each of ``images``, with the links to indexed images, or to itself, that it proposes."""
     features = sum(len(views[image]) for image in images)
-    count = runner.threads * (1 + features // (_BLOCK_FEATURES * runner.threads))
+    count = runner.threads * (1 + features // max(_FEATURES_AT_ONCE, _MIN_BLOCK * runner.threads))
     blocks = [
         [(int(image), views[image]) for image in block]
         for block in np.array_split(images, max(1, min(count, len(images))))
