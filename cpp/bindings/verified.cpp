@@ -7,6 +7,7 @@
 #include "bindings/arrays.h"
 #include "links/verify.h"
 #include "patterns/patterns.h"
+#include "pixels/snapping.h"
 
 namespace cvpattern::bindings {
 namespace {
@@ -132,6 +133,18 @@ std::vector<LinkArrays> verify_pair(int image_a, const ViewArrays& a, int image_
   return links;
 }
 
+Array<float> snap(const Array<float>& polygon, const Array<std::uint8_t>& pixels, float reach) {
+  const Span<Point> corners = rows<Point>(polygon, "the polygon");
+  require(pixels.ndim() == 2 && reach > 0 && reach < kMaxSide, "the pixels or the reach are wrong");
+  const auto [width, height] = checked_size({pixels.shape(1), pixels.shape(0)});
+  const Pixels image{pixels.data(), width, height};
+  const auto near = [](Point p) { return norm(p) < 4 * kMaxSide; };
+  require(std::all_of(corners.begin(), corners.end(), near), "the polygon is out of range");
+  return to_array<float>(without_gil(1, [&](const Execution&) {
+    return snap_outline({corners.begin(), corners.end()}, image, reach);
+  }));
+}
+
 py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& arrays,
                std::int64_t features, int threads) {
   std::vector<ImageSize> images;
@@ -170,6 +183,7 @@ void bind_verified(py::module_ module) {
   module.def("propose", &propose_links);
   module.def("verify", &verify_pair);
   module.def("group", &group);
+  module.def("snap", &snap);
 }
 
 }  // namespace cvpattern::bindings

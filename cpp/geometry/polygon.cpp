@@ -48,12 +48,11 @@ ConvexHull::ConvexHull(std::vector<Point> points) {
   }
 }
 
-float ConvexHull::area() const {
+float area_of(const std::vector<Point>& polygon) {
   float twice = 0;
-  for (std::size_t i = 2; i < corners_.size(); ++i) {
-    twice += cross(corners_[i - 1] - corners_[0], corners_[i] - corners_[0]);
-  }
-  return twice / 2;
+  for (std::size_t i = 2; i < polygon.size(); ++i)
+    twice += cross(polygon[i - 1] - polygon[0], polygon[i] - polygon[0]);
+  return std::abs(twice) / 2;
 }
 
 float ConvexHull::width() const {

@@ -10,6 +10,8 @@ namespace cvpattern {
 // The points that are at most `factor` times as far from their middle as the median one is.
 std::vector<Point> without_strays(const std::vector<Point>& points, float factor);
 
+float area_of(const std::vector<Point>& polygon);
+
 // The upright box around some points.
 struct Box {
   Point low{INFINITY, INFINITY}, high{-INFINITY, -INFINITY};
@@ -30,7 +32,7 @@ class ConvexHull {
 
   // In the order that turns from +x towards +y.
   const std::vector<Point>& corners() const { return corners_; }
-  float area() const;
+  float area() const { return area_of(corners_); }
   // The distance between the closest pair of parallel lines that enclose it.
   float width() const;
   // 0 inside, and infinite for a hull of no points.

@@ -12,12 +12,11 @@ import numpy as np
 from cv2.typing import MatLike
 
 from .._arrays import Bytes, Doubles, Floats, Ints
-from .._core.verified import REGION_CELL
+from .._core.verified import REGION_CELL, snap
 from ..execution import Runner
 from ..reading import Size
 from .canvas import Canvas
 from .records import MODELS, Group
-from .snapping import snapped
 from .views import View
 
 _PARTNERS = 3  # instances laid over each one
@@ -103,7 +102,7 @@ def outline(subject: Subject) -> Doubles:
     polygon = _polygon(
         canvas, evidence if evidence.sum() > 8 else canvas.region, None if solid else own
     )
-    polygon = snapped(polygon, subject.pixels(), 1.5 / canvas.zoom)
+    polygon = snap(polygon.astype(np.float32), subject.pixels(), 1.5 / canvas.zoom).astype(float)
     return polygon.clip(-0.5, np.subtract(subject.size, 0.5))
 
 
