@@ -23,6 +23,7 @@ from pathlib import Path
 import cvpattern
 from cvpattern.execution import Runner
 from cvpattern.verified.index import Index, assign, train_partition
+from timing import default_extraction
 
 COMMAND = [sys.executable, "-m", "cvpattern"]
 
@@ -67,7 +68,7 @@ def searches(images: list[Path], file: Path) -> None:
     with cvpattern.Collection(file, create=False) as collection:
         print(f"first search: {timed(partial(collection.search, queries[0]))[0]:.2f} s")
         times = [
-            (timed(partial(cvpattern.extract, query)), timed(partial(collection.search, query)))
+            (timed(partial(default_extraction, query)), timed(partial(collection.search, query)))
             for query in queries
         ]
     for clock, name in enumerate(("time", "CPU")):

@@ -8,6 +8,7 @@ A suite is a folder of images with a truth.json, as plant.py makes. Without any,
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ import score
 from timing import CVPATTERN, Cost, call, duration, header, process, row
 
 HERE = Path(__file__).parent
+PATH = os.pathsep.join(map(str, sys.path))  # for a child that imports from here
 DISCOVER = [*CVPATTERN, "discover"]
 PYTHON = "import sys, cvpattern; cvpattern.discover(sys.argv[1:-2]).save(sys.argv[-1])"
 # Decoding and SIFT alone, in a process set up as the command line's is.
@@ -33,10 +35,10 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from cvpattern.cli.process import keep_freed_memory, own_process
 with own_process():
-    import cvpattern
+    from timing import default_extraction
     from cvpattern.execution import thread_count
     keep_freed_memory()
-    list(ThreadPoolExecutor(thread_count(None)).map(cvpattern.extract, sys.argv[1:]))
+    list(ThreadPoolExecutor(thread_count(None)).map(default_extraction, sys.argv[1:]))
 """
 
 
@@ -73,7 +75,8 @@ def peers(args: argparse.Namespace, scratch: Path) -> None:
     for suite in args.suites:
         own, quality = scored(suite, DISCOVER, scratch)
         python, _ = scored(suite, [sys.executable, "-c", PYTHON], scratch)
-        floor = sum(process(sys.executable, "-c", EXTRACTION, *i).seconds for i in images_of(suite))
+        extraction = partial(process, sys.executable, "-c", EXTRACTION, PYTHONPATH=PATH)
+        floor = sum(extraction(*images).seconds for images in images_of(suite))
         cells = []
         for peer in args.peers:
             cost, theirs = scored(suite, [sys.executable, HERE / "peers.py", peer], scratch, **best)

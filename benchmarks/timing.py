@@ -46,6 +46,17 @@ def call(work: Callable[[], object], repeats: int = 1) -> float:
     return min(times)
 
 
+def default_extraction(path: object) -> object:
+    """Decoding and SIFT as the default method does them, which is quicker than `extract`."""
+    from cvpattern._settings import library_settings
+    from cvpattern.extraction import QUICK, sift
+    from cvpattern.reading import source_for
+    from cvpattern.working import read_working
+
+    with library_settings():
+        return sift(read_working(source_for(str(path)), None, "default"), QUICK)
+
+
 def header(title: str, *columns: str) -> None:
     print(f"\n### {title}\n")
     row(*columns)

@@ -1,5 +1,6 @@
 """SIFT features, spread over the image."""
 
+from dataclasses import dataclass
 from operator import attrgetter
 
 import cv2
@@ -13,13 +14,22 @@ from .masks import Masks, single_image
 from .reading import ImageLike, Source
 from .working import WorkingImage, read_working, resized_keypoints
 
-# OpenCV doubles an image and starts its scale space at σ = 1.6. Three quarters of both gives the
-# same scale space from 56% of the pixels: it finds as much in half the time.
-_SHRINK = 0.75
-_SIGMA = 1.6 * _SHRINK
-_CONTRAST = 0.03
-_MIN_BUDGET = 2000  # features
-_PIXELS_PER_FEATURE = 155  # of the working size
+
+@dataclass(frozen=True)
+class Recipe:
+    # OpenCV doubles an image and starts its scale space at σ = 1.6. Three quarters of both gives
+    # the same scale space from 56% of the pixels, in half the time.
+    shrink: float
+    evened: bool  # whether faint parts get their contrast raised first
+    contrast: float  # OpenCV's threshold
+    budget: int  # features for each _AREA of the working size, and for any smaller image
+
+
+# The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
+PLAIN = Recipe(shrink=1, evened=False, contrast=0.02, budget=2500)
+QUICK = Recipe(shrink=0.75, evened=True, contrast=0.03, budget=2000)  # the default method's
+
+_AREA = 310_000  # pixels
 _TILE = 48  # pixels; features are spread over tiles of this side
 _DEVIATION = 40  # grey levels: local contrast is drawn towards this
 _EVENING = 0.72  # 0 leaves the contrast as it is, and 1 makes it equal everywhere
@@ -29,7 +39,7 @@ _MAX_GAIN = 4.5
 def extract(
     image: ImageLike, *, detail: str = "default", mask: ImageLike | None = None
 ) -> Features:
-    """The SIFT features of one image, as :func:`discover` finds them.
+    """The SIFT features of one image, as the papers' methods use them.
 
     Parameters
     ----------
@@ -59,22 +69,29 @@ def features_of(source: Source, mask: Source | None, detail: str) -> Features:
 
 
 def features_in(image: WorkingImage, name: str) -> Features:
-    keypoints, descriptors = sift(image)
+    keypoints, descriptors = sift(image, PLAIN)
     keypoints = resized_keypoints(keypoints, image.size, image.full_size)
     return Features(keypoints, descriptors, size=image.full_size, name=name)
 
 
-def sift(image: WorkingImage) -> tuple[Doubles, Bytes]:
+def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     """(n, 4) keypoints at the working size and their (n, 128) raw descriptors."""
-    budget = max(_MIN_BUDGET, image.pixels.size // _PIXELS_PER_FEATURE)
+    budget = recipe.budget * max(_AREA, image.pixels.size) // _AREA
     # OpenCV keeps the features of highest contrast, and describes no others. That is the cheapest
     # way to the budget, but on a page, type would use it all up; and it comes before the mask.
-    crowded = image.pixels.size > 2 * _MIN_BUDGET * _PIXELS_PER_FEATURE or image.allowed is not None
-    detector = cv2.SIFT.create(0 if crowded else budget, 3, _CONTRAST, 10, _SIGMA, cv2.CV_8U, True)
-    small = max(1, round(_SHRINK * image.size[0])), max(1, round(_SHRINK * image.size[1]))
+    crowded = image.pixels.size > 2 * _AREA or image.allowed is not None
+    detector = cv2.SIFT.create(
+        0 if crowded else budget, 3, recipe.contrast, 10, 1.6 * recipe.shrink, cv2.CV_8U, True
+    )
+    small = (
+        max(1, round(recipe.shrink * image.size[0])),
+        max(1, round(recipe.shrink * image.size[1])),
+    )
     pixels = cv2.resize(image.pixels, small, interpolation=cv2.INTER_CUBIC)
     allowed = None if image.allowed is None else cv2.resize(image.allowed, small)
-    found, descriptors = detector.detectAndCompute(_evened(pixels), allowed)
+    found, descriptors = detector.detectAndCompute(
+        _evened(pixels) if recipe.evened else pixels, allowed
+    )
     if not found:
         return np.zeros((0, 4)), np.zeros((0, 128), np.uint8)
     size, angle = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "angle"))

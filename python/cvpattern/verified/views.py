@@ -13,7 +13,7 @@ import numpy as np
 
 from .._arrays import Bytes, Doubles, Floats, Ints
 from .._core import verified as _core
-from ..extraction import sift
+from ..extraction import QUICK, sift
 from ..features import Features
 from ..neighbours import nearest
 from ..reading import Size, Source
@@ -113,7 +113,7 @@ def view_of(image: Source | Features, mask: Source | None, detail: str, cache: P
 def view_of_working(
     working: WorkingImage, digest: bytes, pixels: Callable[[], Bytes] | None
 ) -> View:
-    return _view(*sift(working), working.size, working.full_size, digest, pixels)
+    return _view(*sift(working, QUICK), working.size, working.full_size, digest, pixels)
 
 
 def digest_of(pixels: Bytes, full_size: Size) -> bytes:

@@ -21,7 +21,9 @@ function present({ figure, controls = [], caption, stop }) {
 function openViewer(title, isInstance) {
   byId("title").replaceChildren(...title);
   byId("modes").hidden = byId("pair").hidden = !isInstance;
-  if (!viewer.open) viewer.showModal();
+  if (viewer.open) return;
+  viewer.showModal();
+  byId("close").focus();
 }
 
 /** The instance with the strongest link to this one, from the other set if there are two. */
