@@ -191,8 +191,9 @@ class PairVerifier {
     auto found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, options);
     if (!found) return false;
     adopt(*found, draft);
-    if (found->paper > 0.15F && found->differing > 0.06F)
+    if (found->paper > 0.15F && found->differing > 0.06F && !shed_strays(draft, options, *found)) {
       look_within_panels(draft, options, *found);
+    }
     return true;
   }
 
@@ -208,6 +209,20 @@ class PairVerifier {
     rematch(draft);
   }
 
+  // Beside an ornament on a page, a few words may agree by chance, and the text between would make
+  // it a template. True if one piece holds nearly all the matches, and is now the whole link.
+  bool shed_strays(Draft& draft, FloodOptions options, const Agreement& found) {
+    const std::vector<Match>& matches = draft.link.matches;
+    if (found.differing < 0.1F || matches.size() < 18) return false;
+    options.one_piece = true;
+    const auto piece = find_agreement(pyramid_a_, pyramid_b_, found.b_from_a, matches, options);
+    if (!piece || piece->differing > 0.4F * found.differing) return false;
+    const auto inside = [&](const Match& m) { return holds(piece->region_a, a_.grid().cell(m.a)); };
+    if (std::count_if(matches.begin(), matches.end(), inside) < 0.7 * matches.size()) return false;
+    adopt(*piece, draft);
+    return true;
+  }
+
   // Two figures with one layout agree along every gutter and label. If a panel agrees too, that
   // alone is the link. If none does, and panels differ, the link is a template.
   void look_within_panels(Draft& draft, FloodOptions options, const Agreement& found) {
@@ -221,7 +236,7 @@ class PairVerifier {
     const bool much_differs = found.differing > 0.25F;
     if (content.size() >=
         std::max<std::size_t>(5, draft.features.size() / (much_differs ? 12 : 3))) {
-      options.stop_at_paper = true;
+      options.stop_at_paper = options.one_piece = true;
       auto panel = find_agreement(pyramid_a_, pyramid_b_, found.b_from_a, content, options);
       const auto in_panel = [&](const Match& m) {
         return holds(panel->region_a, a_.grid().cell(m.a));

@@ -73,7 +73,7 @@ bool repeats_a_thing(const Pattern& frame, const std::vector<Pattern>& things) {
     return std::all_of(frame.members.begin(), frame.members.end(), [&](const Member& own) {
       return std::any_of(thing.members.begin(), thing.members.end(), [&](const Member& other) {
         return own.sighting.image == other.sighting.image &&
-               share_in(own.sighting.region, other.sighting.region) > 0.5F;
+               share_in(own.sighting.region, other.sighting.region) > 0.3F;
       });
     });
   });

@@ -131,10 +131,10 @@ class Flood {
       });
       if (clear(cell) && beside >= 3 && corners >= 2 && balance >= 0) firm.push_back(cell);
     }
-    return options_.stop_at_paper ? largest_island(firm) : firm;
+    return options_.one_piece ? largest_island(firm) : firm;
   }
 
-  // Leaves out what every panel has, such as a scale bar.
+  // Leaves out what every panel has, such as a scale bar, and words that agree by chance.
   std::vector<int> largest_island(std::vector<int> cells) const {
     std::vector<char> open(grid_.size());
     for (int cell = 0; cell < grid_.size(); ++cell) {

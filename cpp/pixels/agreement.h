@@ -20,6 +20,7 @@ struct FloodOptions {
   float grain = 1;
   bool inverted = false;       // b is a negative
   bool stop_at_paper = false;  // keeps within the panels of a figure, off the gutters between them
+  bool one_piece = false;      // keeps only the largest connected piece
 };
 
 struct Agreement {
