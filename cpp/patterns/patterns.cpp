@@ -66,15 +66,24 @@ std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
   return patterns;
 }
 
-// Whether one of `things` has an instance wherever `frame` has one. A drawing that is smudged in
-// one copy looks like a template to that copy's links.
-bool repeats_a_thing(const Pattern& frame, const std::vector<Pattern>& things) {
+// Whether the matches of every link of `frame` lie largely on one of `things`. A drawing that is
+// smudged in one copy, or stands in text that agrees by chance, looks like a template to a link.
+bool repeats_a_thing(const Pattern& frame, const std::vector<Pattern>& things,
+                     Span<ImageSize> images, Span<Link> links) {
+  const auto lies_on = [&](const Pattern& thing, const Link& link, int image, Point Match::* side) {
+    return std::any_of(thing.members.begin(), thing.members.end(), [&](const Member& member) {
+      const auto inside = [&](const Match& m) {
+        return holds(member.sighting.region, images[image].grid().cell(m.*side));
+      };
+      return member.sighting.image == image &&
+             std::count_if(link.matches.begin(), link.matches.end(), inside) >
+                 0.3 * link.matches.size();
+    });
+  };
   return std::any_of(things.begin(), things.end(), [&](const Pattern& thing) {
-    return std::all_of(frame.members.begin(), frame.members.end(), [&](const Member& own) {
-      return std::any_of(thing.members.begin(), thing.members.end(), [&](const Member& other) {
-        return own.sighting.image == other.sighting.image &&
-               share_in(own.sighting.region, other.sighting.region) > 0.3F;
-      });
+    return std::all_of(frame.bonds.begin(), frame.bonds.end(), [&](const Bond& bond) {
+      const Link& link = links[bond.link];
+      return lies_on(thing, link, link.a, &Match::a) && lies_on(thing, link, link.b, &Match::b);
     });
   });
 }
@@ -101,7 +110,7 @@ std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std
   std::vector<Pattern> templates;
   for (Pattern& pattern : patterns_of(images, links, of_templates, features, execution)) {
     pattern.kind = Kind::kTemplate;
-    if (!repeats_a_thing(pattern, patterns)) templates.push_back(std::move(pattern));
+    if (!repeats_a_thing(pattern, patterns, images, links)) templates.push_back(std::move(pattern));
   }
   for (Pattern& pattern : patterns) {
     if (is_part_of_template(pattern, templates, links)) pattern.kind = Kind::kTemplate;
