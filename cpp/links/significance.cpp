@@ -9,9 +9,6 @@
 namespace cvpattern {
 namespace {
 
-// A feature with look-alikes this near in its own image is stock: a letter, a brick, a window.
-constexpr std::int32_t kStock = 230 * 230;
-
 // -log10 P(X >= count) for a Poisson variable, by Chernoff's bound.
 double poisson_surprise(double count, double mean) {
   if (count <= mean) return 0;

@@ -7,6 +7,9 @@
 
 namespace cvpattern {
 
+// A feature with look-alikes this near in its own image is stock: a letter, a brick, a window.
+inline constexpr std::int32_t kStock = 230 * 230;
+
 // Sets the link's evidence.surprise. Matches count only as far as they tell this
 // thing from others of its kind, which those in a lattice or a line of type hardly do.
 void weigh(const View& a, const View& b, Draft& draft);

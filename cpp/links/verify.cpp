@@ -191,8 +191,9 @@ class PairVerifier {
     auto found = find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, link.matches, options);
     if (!found) return false;
     adopt(*found, draft);
-    if (found->paper > 0.15F && found->differing > 0.06F && !shed_strays(draft, options, *found)) {
+    if (found->paper > 0.15F && found->differing > 0.06F) {
       look_within_panels(draft, options, *found);
+      if (!draft.panel) shed_strays(draft, options, *found);
     }
     return true;
   }
@@ -209,18 +210,28 @@ class PairVerifier {
     rematch(draft);
   }
 
-  // Beside an ornament on a page, a few words may agree by chance, and the text between would make
-  // it a template. True if one piece holds nearly all the matches, and is now the whole link.
-  bool shed_strays(Draft& draft, FloodOptions options, const Agreement& found) {
-    const std::vector<Match>& matches = draft.link.matches;
-    if (found.differing < 0.1F || matches.size() < 18) return false;
-    options.one_piece = true;
-    const auto piece = find_agreement(pyramid_a_, pyramid_b_, found.b_from_a, matches, options);
-    if (!piece || piece->differing > 0.4F * found.differing) return false;
-    const auto inside = [&](const Match& m) { return holds(piece->region_a, a_.grid().cell(m.a)); };
-    if (std::count_if(matches.begin(), matches.end(), inside) < 0.7 * matches.size()) return false;
+  // Beside an ornament on a page, words may agree by chance, and the text between would make it a
+  // template. If the matches that are no stock lie close together, the link keeps to them.
+  void shed_strays(Draft& draft, FloodOptions options, const Agreement& found) {
+    std::vector<Point> telling;
+    for (const FeatureMatch& m : draft.features) {
+      if (std::max(a_.isolation[m.a], b_.isolation[m.b]) >= kStock)
+        telling.push_back(position(a_.keypoints[m.a]));
+    }
+    const std::vector<Point> core = without_strays(telling, 3);
+    if (found.differing < 0.1F || core.size() < 10 || core.size() < 0.9 * telling.size()) return;
+    Box bounds;
+    for (const Point p : core) {
+      for (const float margin : {-8.F, 8.F}) bounds.add(p + Point{margin, margin});
+    }
+    std::vector<Match> seeds;
+    for (const Match& m : draft.link.matches) {
+      if (bounds.holds(m.a)) seeds.push_back(m);
+    }
+    options.bounds = bounds;
+    const auto piece = find_agreement(pyramid_a_, pyramid_b_, found.b_from_a, seeds, options);
+    if (!piece || piece->differing > 0.1F || piece->inside.corners < 30) return;
     adopt(*piece, draft);
-    return true;
   }
 
   // Two figures with one layout agree along every gutter and label. If a panel agrees too, that
@@ -236,7 +247,7 @@ class PairVerifier {
     const bool much_differs = found.differing > 0.25F;
     if (content.size() >=
         std::max<std::size_t>(5, draft.features.size() / (much_differs ? 12 : 3))) {
-      options.stop_at_paper = options.one_piece = true;
+      options.stop_at_paper = true;
       auto panel = find_agreement(pyramid_a_, pyramid_b_, found.b_from_a, content, options);
       const auto in_panel = [&](const Match& m) {
         return holds(panel->region_a, a_.grid().cell(m.a));

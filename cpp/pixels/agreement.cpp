@@ -131,10 +131,10 @@ class Flood {
       });
       if (clear(cell) && beside >= 3 && corners >= 2 && balance >= 0) firm.push_back(cell);
     }
-    return options_.one_piece ? largest_island(firm) : firm;
+    return options_.stop_at_paper ? largest_island(firm) : firm;
   }
 
-  // Leaves out what every panel has, such as a scale bar, and words that agree by chance.
+  // Leaves out what every panel has, such as a scale bar.
   std::vector<int> largest_island(std::vector<int> cells) const {
     std::vector<char> open(grid_.size());
     for (int cell = 0; cell < grid_.size(); ++cell) {
@@ -191,7 +191,7 @@ class Flood {
   // Looks for the cell's patch, unless it was found, or looked for at much the same place.
   void examine(int cell) {
     Cell& state = cells_[cell];
-    if (agreeing(cell)) return;
+    if (agreeing(cell) || (options_.bounds && !options_.bounds->holds(grid_.centre(cell)))) return;
     const Point guess = b_from_a_(grid_.centre(cell)) + offset(state.guide);
     if (norm(guess - state.guess) < 0.8F * (1 << level_)) return;
     state.guess = guess;
@@ -340,6 +340,14 @@ std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b
     return flood(a, b, b_from_a, seeds, options);
   }
   options.grain *= scale;
+  if (options.bounds) {
+    const auto [low, high] = *options.bounds;
+    Box moved;
+    for (const Point corner : {low, high, Point{low.x, high.y}, Point{high.x, low.y}}) {
+      moved.add(b_from_a(corner));
+    }
+    options.bounds = moved;
+  }
   std::vector<Match> swapped;
   for (const Match& seed : seeds) swapped.push_back({seed.b, seed.a});
   auto found = flood(b, a, b_from_a.inverse(), swapped, options);

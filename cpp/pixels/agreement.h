@@ -6,6 +6,7 @@
 
 #include "common/span.h"
 #include "geometry/grid.h"
+#include "geometry/polygon.h"
 #include "pixels/pyramid.h"
 
 namespace cvpattern {
@@ -20,7 +21,8 @@ struct FloodOptions {
   float grain = 1;
   bool inverted = false;       // b is a negative
   bool stop_at_paper = false;  // keeps within the panels of a figure, off the gutters between them
-  bool one_piece = false;      // keeps only the largest connected piece
+
+  std::optional<Box> bounds = {};  // in a: the flood stays within them
 };
 
 struct Agreement {
