@@ -89,11 +89,9 @@ void weigh(const View& a, const View& b, Draft& draft) {
   const auto matches = static_cast<double>(draft.features.size());
   const bool twins = link.a != link.b && link.evidence.differing == 0 && identical(a, b);
   double telling = twins ? matches : vocabulary(a, draft.features, false);
-  const auto is_stock = [&](const FeatureMatch& m) {
-    return std::max(a.isolation[m.a], b.isolation[m.b]) < kStock;
-  };
+  const auto of_stock = [&](const FeatureMatch& m) { return is_stock(a, b, m); };
   const double stock =
-      std::count_if(draft.features.begin(), draft.features.end(), is_stock) / matches;
+      std::count_if(draft.features.begin(), draft.features.end(), of_stock) / matches;
   if (stock > 0.4 && !twins) {
     // The petals of a rosette look alike, but each is turned another way.
     const double turned = vocabulary(a, draft.features, true);

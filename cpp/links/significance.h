@@ -1,6 +1,7 @@
 // How unlikely a link is by chance.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "links/draft.h"
@@ -8,7 +9,9 @@
 namespace cvpattern {
 
 // A feature with look-alikes this near in its own image is stock: a letter, a brick, a window.
-inline constexpr std::int32_t kStock = 230 * 230;
+inline bool is_stock(const View& a, const View& b, const FeatureMatch& match) {
+  return std::max(a.isolation[match.a], b.isolation[match.b]) < 230 * 230;
+}
 
 // Sets the link's evidence.surprise. Matches count only as far as they tell this
 // thing from others of its kind, which those in a lattice or a line of type hardly do.

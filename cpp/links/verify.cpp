@@ -215,8 +215,7 @@ class PairVerifier {
   void shed_strays(Draft& draft, FloodOptions options, const Agreement& found) {
     std::vector<Point> telling;
     for (const FeatureMatch& m : draft.features) {
-      if (std::max(a_.isolation[m.a], b_.isolation[m.b]) >= kStock)
-        telling.push_back(position(a_.keypoints[m.a]));
+      if (!is_stock(a_, b_, m)) telling.push_back(position(a_.keypoints[m.a]));
     }
     const std::vector<Point> core = without_strays(telling, 3);
     if (found.differing < 0.1F || core.size() < 10 || core.size() < 0.9 * telling.size()) return;
