@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 
 import cvpattern
-from cvpattern.execution import Runner
+from cvpattern.runtime import Runner
 from cvpattern.verified.index import Index, assign, train_partition
 from timing import default_extraction
 

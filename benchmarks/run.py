@@ -36,7 +36,7 @@ from concurrent.futures import ThreadPoolExecutor
 from cvpattern.cli.process import keep_freed_memory, own_process
 with own_process():
     from timing import default_extraction
-    from cvpattern.execution import thread_count
+    from cvpattern.runtime import thread_count
     keep_freed_memory()
     list(ThreadPoolExecutor(thread_count(None)).map(default_extraction, sys.argv[1:]))
 """

@@ -23,7 +23,7 @@ import numpy as np  # noqa: E402
 
 import cvpattern  # noqa: E402
 from cvpattern import neighbours  # noqa: E402
-from cvpattern.execution import Runner  # noqa: E402
+from cvpattern.runtime import Runner  # noqa: E402
 from timing import header, row  # noqa: E402
 
 EPSILON = 200

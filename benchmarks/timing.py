@@ -48,10 +48,10 @@ def call(work: Callable[[], object], repeats: int = 1) -> float:
 
 def default_extraction(path: object) -> object:
     """Decoding and SIFT as the default method does them, which is quicker than `extract`."""
-    from cvpattern._settings import library_settings
-    from cvpattern.extraction import QUICK, sift
+    from cvpattern._util.settings import library_settings
+    from cvpattern.features.extraction import QUICK, sift
     from cvpattern.reading import source_for
-    from cvpattern.working import read_working
+    from cvpattern.reading.working import read_working
 
     with library_settings():
         return sift(read_working(source_for(str(path)), None, "default"), QUICK)

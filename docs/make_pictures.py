@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import cvpattern
 from cvpattern import plot
-from cvpattern.labels import pattern_colour, pattern_name
+from cvpattern.results.labels import pattern_colour, pattern_name
 
 DOCS = Path(__file__).parent
 COLUMNS = 3

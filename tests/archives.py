@@ -2,7 +2,7 @@
 
 from PIL import Image
 
-from cvpattern.result_file import to_json
+from cvpattern.results.saving import to_json
 from scenes import clutter, scenes_with
 
 ART = clutter(900, 100, 84)

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from cvpattern import SkippedImageWarning, UnreadableImageError, discover, load
-from cvpattern.result_file import to_json
+from cvpattern.results.saving import to_json
 from sample_files import WRITERS, deep, grey, texture
 
 MOTIF = texture(100, 130, 110)

@@ -13,9 +13,9 @@ import pytest
 
 import cvpattern
 from archives import same, sizes, write_scenes
-from cvpattern import cluster as cluster_module
 from cvpattern.neighbours import Shard
-from cvpattern.result_file import to_json
+from cvpattern.results.saving import to_json
+from cvpattern.runtime import cluster as cluster_module
 
 
 @pytest.fixture(scope="module")

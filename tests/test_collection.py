@@ -12,7 +12,7 @@ import cvpattern
 from archives import ART, Stages, same, sizes, write_scenes
 from cvpattern import Collection
 from cvpattern.collection import StaleCollectionWarning, adding, recalling
-from cvpattern.verified import pipeline
+from cvpattern.verified import votes
 from scenes import clutter, scenes_with
 
 FIXTURE = Path(__file__).parent / "data" / "collection-v1.cvp"
@@ -64,9 +64,9 @@ def test_an_unchanged_collection_does_no_work_twice(collection, extracted):
 
 def test_only_new_images_are_read_and_searched(collection, extracted, monkeypatch):
     collection.discover()
-    queries, propose = [], pipeline.propose
+    queries, propose = [], votes.propose
     monkeypatch.setattr(
-        pipeline, "propose", lambda v, q, *rest: queries.extend(q) or propose(v, q, *rest)
+        votes, "propose", lambda v, q, *rest: queries.extend(q) or propose(v, q, *rest)
     )
     [new] = write_scenes(Path("scans"), 1, seed=1)
     new = new.rename("scans/0-02b.png")

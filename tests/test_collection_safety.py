@@ -37,7 +37,7 @@ def python(code):
 
 KILLED_IN_A_WRITE = """
 import os, sqlite3, cvpattern
-from cvpattern.collection import shelves
+from cvpattern.collection import cache
 
 class Doomed(sqlite3.Connection):
     commits = 0
@@ -51,7 +51,7 @@ class Doomed(sqlite3.Connection):
 
 connect = sqlite3.connect
 sqlite3.connect = lambda *arguments, **options: connect(*arguments, **options, factory=Doomed)
-shelves.Writer.write = lambda self, change: (self._waiting.append(change), self.flush())
+cache.Writer.write = lambda self, change: (self._waiting.append(change), self.flush())
 collection = cvpattern.Collection("a.cvp")
 collection.add("scans")
 collection.discover()

@@ -111,7 +111,7 @@ def test_the_hits_rescue_an_image_whose_own_proposals_fail(collection, corners, 
     def spoilt(views, images, *rest):
         [(image, proposals)] = propose(views, images, *rest)
         if image == len(collection):  # the query
-            proposals["anchor"]["b"]["x"][proposals["image"] == proposals["image"][0]] = 1e4
+            proposals["anchor"]["b"]["x"][proposals["picture"] == proposals["picture"][0]] = 1e4
         return [(image, proposals)]
 
     monkeypatch.setattr(lookup, "propose", spoilt)

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cvpattern import Features, coset_graph, cosets
+from cvpattern import Features, cosets
+from cvpattern.methods import coset_graph
 from yuan_oracle import distances, make_features, random_images
 
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cvpattern import ImageInfo, Instance, Pattern, Result, UnreadableImageError
-from cvpattern.crops import cut, fitted, thumbnail
+from cvpattern.results.crops import cut, fitted, thumbnail
+from cvpattern.results.rectifying import rectification_of
 from planted_results import HEIGHT, WIDTH, design, planted, saved, with_images
 
 
@@ -100,7 +101,7 @@ def test_degenerate_outlines_and_transforms_still_give_pictures(polygons, entrie
         x, y, width, height = instance.bbox
         assert 0 <= x < x + width <= 40
         assert 0 <= y < y + height <= 30
-        size = fitted(instance._view.frame[2:], 32)
+        size = fitted(rectification_of(instance).frame[2:], 32)
         assert cut(instance, np.zeros((30, 40, 3), np.uint8), size).shape == (*size[::-1], 3)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import cvpattern
-from cvpattern.result_file import to_json
+from cvpattern.results.saving import to_json
 from scenes import box, chart, clutter, lettered, noisy, paste, pattern_at, scenes_with
 
 
@@ -173,7 +173,7 @@ def test_degenerate_features_give_a_sound_result(count, spread, offset, scale, k
         for i in range(images)
     ]
     # Past the check that keypoints lie in their image: the core must not rely on it.
-    with mock.patch("cvpattern.intake._check_inside"):
+    with mock.patch("cvpattern.corpus.intake._check_inside"):
         result = cvpattern.discover(features, within_image=True, negatives=True)
     assert len(result.images) == images
     for instance in (i for pattern in result.patterns for i in pattern.instances):

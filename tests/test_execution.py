@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from cvpattern.execution import Runner
+from cvpattern.runtime import Runner
 
 
 @pytest.mark.parametrize("count", [1, 3])

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from cvpattern._files import atomic_write, check_writable
+from cvpattern._util.files import atomic_write, check_writable
 
 
 def write(path, data=b"new", inputs=()):

@@ -13,7 +13,7 @@ from PIL import Image
 
 from cvpattern import ImageInfo, Result, load
 from cvpattern.reading import gather
-from cvpattern.result_file import save, to_json
+from cvpattern.results.saving import save, to_json
 from sample_files import texture
 
 VERSION_1 = Path(__file__).parent / "data" / "result-v1.json"  # as saved then: never edit it
@@ -76,10 +76,10 @@ def test_a_resaved_file_loads(tmp_path, data):
         ("[1]", "not a cvpattern result"),
         ('{"images": [], "annotations": []}', "not a cvpattern result"),
         (TEXT.replace('"version":1', '"version":2'), "newer cvpattern.*version 2"),
-        (TEXT.replace('"width":120,', ""), "'width' is missing"),
+        (TEXT.replace('"width":120,', ""), r"missing required field `width` - at `\$.images\[0\]`"),
         (TEXT.replace('"image":1', '"image":3'), "image must be between 0 and 2"),
-        (TEXT.replace('"instances":[0,1]', '"instances":[0,-1]'), "link's instance"),
-        (TEXT.replace("10.5", "NaN"), "polygon holds NaN"),
+        (TEXT.replace('"instances":[0,1]', '"instances":[0,-1]'), r"links\[0\].instances"),
+        (TEXT.replace("10.5", "NaN"), "holds NaN.*polygon"),
         (TEXT.replace('"mirrored":true', '"mirrored":"no"'), "mirrored"),
     ],
     ids=range(11),

@@ -7,7 +7,7 @@ import cv2
 import pytest
 from PIL import Image, ImageFile
 
-from cvpattern._settings import library_settings
+from cvpattern._util.settings import library_settings
 
 OURS = (1, None, False)
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from cvpattern import Skipped, load
-from cvpattern.summary import summarise
+from cvpattern.results.summary import summarise
 
 RESULT = load(Path(__file__).parent / "data" / "result-v1.json")
 

@@ -100,13 +100,8 @@ Array<double> score_groups(const LayoutArrays& arrays, const GraphArrays& graph,
   }));
 }
 
-// For each of `count` nodes, the least node that the pairs connect it to.
 Ints components(std::size_t count, const Ints& joined) {
-  DisjointSets sets(count);
-  for (const auto [q, p] : pairs_of(joined, count)) sets.join(q, p);
-  std::vector<std::int32_t> roots(count);
-  for (std::size_t node = 0; node < count; ++node) roots[node] = sets.find(node);
-  return to_array<std::int32_t>(std::move(roots));
+  return to_array<std::int32_t>(connected_components(count, pairs_of(joined, count)));
 }
 
 }  // namespace

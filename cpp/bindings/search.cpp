@@ -99,11 +99,11 @@ py::tuple cosets(const std::vector<Bytes>& descriptors, std::int32_t limit,
   require(!recall || (*recall > 0 && *recall < 1), "recall must lie between 0 and 1");
   std::vector<std::int32_t> ids(descriptors.size());
   std::iota(ids.begin(), ids.end(), 0);
-  const search::Gallery gallery(images_of(descriptors, ids));
+  const search::DescriptorSet set(images_of(descriptors, ids));
   const search::CosetOptions options{std::min(limit, search::kMaxDistance), max_pairs};
   auto graph = without_gil(threads, [&](auto& run) {
-    return recall ? search::lsh_cosets(gallery, options, *recall, run)
-                  : search::exact_cosets(gallery, options, run);
+    return recall ? search::lsh_cosets(set, options, *recall, run)
+                  : search::exact_cosets(set, options, run);
   });
   return py::make_tuple(to_array<std::int64_t>(std::move(graph.indptr)),
                         to_array<std::int32_t>(std::move(graph.indices)),
@@ -127,11 +127,10 @@ class HeldShard {
   py::tuple search(const std::vector<Bytes>& queries, const std::vector<std::int32_t>& ids, int k,
                    int probes, const std::optional<Bytes>& permutation, int threads) const {
     require(probes >= 1, "probes must be at least 1");
-    const search::Gallery gallery(images_of(queries, ids));
+    const search::DescriptorSet set(images_of(queries, ids));
     const auto options = options_of(k, permutation);
     return to_tables(
-        without_gil(threads,
-                    [&](auto& run) { return shard_->search(gallery, probes, options, run); }),
+        without_gil(threads, [&](auto& run) { return shard_->search(set, probes, options, run); }),
         k);
   }
 

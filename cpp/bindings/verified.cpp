@@ -1,6 +1,5 @@
 // The stages of the default method. Their records cross over as tuples of plain arrays.
 #include <algorithm>
-#include <cstring>
 #include <optional>
 #include <tuple>
 
@@ -8,16 +7,17 @@
 #include "links/verify.h"
 #include "patterns/patterns.h"
 #include "pixels/snapping.h"
+#include "proposals/votes.h"
 
 namespace cvpattern::bindings {
 namespace {
 
 constexpr int kMaxSide = 1 << 14;
 using Size = std::pair<int, int>;
-using ViewArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::int32_t>, Size,
-                              std::optional<Array<std::uint8_t>>>;
+using PictureArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::int32_t>, Size,
+                                 std::optional<Array<std::uint8_t>>>;
 using LinkArrays = std::tuple<int, int, int, int, Array<double>, Array<float>, Array<int>,
-                              Array<int>, Array<float>>;
+                              Array<int>, Array<Evidence>>;
 
 ImageSize checked_size(Size size) {
   const auto [width, height] = size;
@@ -31,22 +31,22 @@ int checked_variant(int code) {
   return code;
 }
 
-View view_of(const ViewArrays& arrays) {
+Picture picture_of(const PictureArrays& arrays) {
   const auto& [keypoints, descriptors, isolation, size, pixels] = arrays;
   const auto [width, height] = checked_size(size);
-  View view{rows<Keypoint>(keypoints, "keypoints"),
-            rows<Descriptor>(descriptors, "descriptors"),
-            rows<std::int32_t>(isolation, "isolation"),
-            {nullptr, width, height}};
-  require(view.descriptors.size() == view.keypoints.size() &&
-              view.isolation.size() == view.keypoints.size(),
-          "a view needs one descriptor and one isolation for each keypoint");
+  Picture picture{rows<Keypoint>(keypoints, "keypoints"),
+                  rows<Descriptor>(descriptors, "descriptors"),
+                  rows<std::int32_t>(isolation, "isolation"),
+                  {nullptr, width, height}};
+  require(picture.descriptors.size() == picture.keypoints.size() &&
+              picture.isolation.size() == picture.keypoints.size(),
+          "a picture needs one descriptor and one isolation for each keypoint");
   if (pixels) {
     require(pixels->ndim() == 2 && pixels->shape(0) == height && pixels->shape(1) == width,
-            "the pixels must have the view's size");
-    view.pixels.data = pixels->data();
+            "the pixels must have the picture's size");
+    picture.pixels.data = pixels->data();
   }
-  return view;
+  return picture;
 }
 
 Array<double> to_matrix(const Matrix3& matrix) { return Array<double>({3, 3}, matrix.m.data()); }
@@ -60,7 +60,7 @@ LinkArrays to_arrays(Link link) {
           to_array<float>(std::move(link.matches)),
           to_array<int>(std::move(link.region_a)),
           to_array<int>(std::move(link.region_b)),
-          Array<float>(sizeof(Evidence) / sizeof(float), &link.evidence.surprise)};
+          Array<Evidence>(1, &link.evidence)};
 }
 
 Region region_of(const Array<int>& array, ImageSize size) {
@@ -77,10 +77,10 @@ Link link_of(const LinkArrays& arrays, const std::vector<ImageSize>& images) {
           "a link names an image that does not exist");
   const auto matrix_rows = rows<std::array<double, 3>>(matrix, "a link's matrix");
   const Span<Match> points = rows<Match>(matches, "a link's matches");
-  const Span<float> values = rows<float>(evidence, "a link's evidence");
-  require(model >= 0 && model < 3 && matrix_rows.size() == 3 && !points.empty() &&
-              values.size() * sizeof(float) == sizeof(Evidence),
-          "a link is malformed");
+  const Span<Evidence> values = rows<Evidence>(evidence, "a link's evidence");
+  require(
+      model >= 0 && model < 3 && matrix_rows.size() == 3 && !points.empty() && values.size() == 1,
+      "a link is malformed");
   Link link{a,
             b,
             Variant::from_code(checked_variant(variant)),
@@ -89,44 +89,28 @@ Link link_of(const LinkArrays& arrays, const std::vector<ImageSize>& images) {
             {points.begin(), points.end()},
             region_of(region_a, images[a]),
             region_of(region_b, images[b]),
-            *reinterpret_cast<const Evidence*>(values.data())};
+            values[0]};
   std::copy_n(matrix.data(), 9, link.b_from_a.m.begin());
   return link;
 }
 
-Array<Proposal> propose_links(int image, const Array<float>& keypoints, const Array<int>& matches,
-                              const Array<float>& matched) {
+Array<Proposal> propose_links(int picture, const Array<float>& keypoints,
+                              const Array<Candidate>& matches) {
   const Span<Keypoint> own = rows<Keypoint>(keypoints, "keypoints");
-  const Span<Keypoint> others = rows<Keypoint>(matched, "matched keypoints");
-  const auto numbers = rows<std::array<int, 3>>(matches, "matches");
-  require(numbers.size() == others.size(), "each match needs a keypoint");
-  const std::vector<Proposal> proposals = without_gil(1, [&](const Execution&) {
-    std::vector<Candidate> candidates;
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      const auto [feature, other, variant] = numbers[i];
-      if (feature < 0 || feature >= static_cast<int>(own.size()) || other < 0 ||
-          other >= (1 << 30) || variant < 0 || variant >= 4) {
-        throw std::invalid_argument("a match is out of range");
-      }
-      candidates.push_back({feature, other, variant, others[i]});
-    }
-    return propose(image, own, std::move(candidates));
-  });
+  const Span<Candidate> candidates = rows<Candidate>(matches, "candidates");
+  const std::vector<Proposal> proposals =
+      without_gil(1, [&](const Execution&) { return propose(picture, own, candidates); });
   return Array<Proposal>(static_cast<py::ssize_t>(proposals.size()), proposals.data());
 }
 
-std::vector<LinkArrays> verify_pair(int image_a, const ViewArrays& a, int image_b,
-                                    const ViewArrays& b, const Array<Proposal>& guesses) {
-  const View view_a = view_of(a), view_b = view_of(b);
-  const Span<Proposal> given = rows<Proposal>(guesses, "proposals");
-  std::vector<Proposal> proposals;
-  for (const Proposal& proposal : given) {
-    checked_variant(proposal.variant);
-    proposals.push_back(proposal.image == image_b ? proposal : reversed(proposal));
-  }
+std::vector<LinkArrays> verify_pair(int number_a, const PictureArrays& a, int number_b,
+                                    const PictureArrays& b, const Array<Proposal>& guesses) {
+  const Picture picture_a = picture_of(a), picture_b = picture_of(b);
+  const Span<Proposal> proposals = rows<Proposal>(guesses, "proposals");
+  for (const Proposal& proposal : proposals) checked_variant(proposal.variant);
   std::vector<LinkArrays> links;
   for (Link& link : without_gil(1, [&](const Execution&) {
-         return verify(image_a, view_a, image_b, view_b, proposals);
+         return verify(number_a, picture_a, number_b, picture_b, proposals);
        })) {
     links.push_back(to_arrays(std::move(link)));
   }
@@ -174,8 +158,13 @@ void bind_verified(py::module_ module) {
   PYBIND11_NUMPY_DTYPE(Point, x, y);
   PYBIND11_NUMPY_DTYPE(Match, a, b);
   PYBIND11_NUMPY_DTYPE(Matrix2, xx, xy, yx, yy);
-  PYBIND11_NUMPY_DTYPE(Proposal, image, variant, support, spare, anchor, linear, radius);
+  PYBIND11_NUMPY_DTYPE(Proposal, picture, variant, support, spare, dense, anchor, linear, radius);
   module.attr("PROPOSAL") = py::dtype::of<Proposal>();
+  PYBIND11_NUMPY_DTYPE(Keypoint, x, y, scale, angle);
+  PYBIND11_NUMPY_DTYPE(Candidate, feature, picture, variant, keypoint);
+  PYBIND11_NUMPY_DTYPE(Evidence, surprise, differing, elsewhere, ground, identical);
+  module.attr("CANDIDATE") = py::dtype::of<Candidate>();
+  module.attr("EVIDENCE") = py::dtype::of<Evidence>();
   module.attr("REGION_CELL") = kRegionCell;
   module.attr("ISOLATION_RANK") = kIsolationRank;
   module.def("bin_order",

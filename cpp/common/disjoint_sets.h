@@ -35,4 +35,14 @@ class DisjointSets {
   std::vector<int> parent_;
 };
 
+// For each of `count` nodes, the least node that the pairs connect it to.
+template <class Pairs>
+std::vector<int> connected_components(std::size_t count, const Pairs& pairs) {
+  DisjointSets sets(count);
+  for (const auto [a, b] : pairs) sets.join(a, b);
+  std::vector<int> roots(count);
+  for (std::size_t node = 0; node < count; ++node) roots[node] = sets.find(node);
+  return roots;
+}
+
 }  // namespace cvpattern

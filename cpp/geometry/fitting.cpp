@@ -28,6 +28,15 @@ struct Normalisation {
 
 }  // namespace
 
+std::array<std::vector<Point>, 2> sides_of(Span<Match> matches) {
+  std::array<std::vector<Point>, 2> sides;
+  for (const Match& m : matches) {
+    sides[0].push_back(m.a);
+    sides[1].push_back(m.b);
+  }
+  return sides;
+}
+
 Match centroid(Span<Match> matches) {
   double ax = 0, ay = 0, bx = 0, by = 0;
   for (const Match& m : matches) {

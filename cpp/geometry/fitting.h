@@ -1,6 +1,7 @@
 // Least-squares models of matches. All of them map image a to image b.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -34,6 +35,9 @@ std::optional<Matrix3> fit_fundamental(Span<Match> matches);
 
 // The first-order distance in pixels from a match to the nearest one that obeys `fundamental`.
 double sampson_distance(const Matrix3& fundamental, Match match);
+
+// The points of a, and those of b.
+std::array<std::vector<Point>, 2> sides_of(Span<Match> matches);
 
 // The mean of each side.
 Match centroid(Span<Match> matches);

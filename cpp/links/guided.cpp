@@ -11,8 +11,6 @@ namespace cvpattern {
 namespace {
 
 constexpr int kCell = 16;
-constexpr float kTolerance = 2.5F;  // pixels of the image that shows the region smaller
-constexpr std::int32_t kUnrelated = 380 * 380;
 
 std::uint64_t place(const Keypoint& k) {
   return static_cast<std::uint64_t>(std::llround(k.x) * 1000003 + std::llround(k.y));
@@ -20,8 +18,12 @@ std::uint64_t place(const Keypoint& k) {
 
 }  // namespace
 
-GuidedMatcher::GuidedMatcher(const View& a, const View& b)
-    : a_(a), b_(b), grid_(b.pixels.width, b.pixels.height, kCell), starts_(grid_.size() + 2) {
+GuidedMatcher::GuidedMatcher(const Picture& a, const Picture& b, const MatchingOptions& options)
+    : a_(a),
+      b_(b),
+      options_(options),
+      grid_(b.pixels.width, b.pixels.height, kCell),
+      starts_(grid_.size() + 2) {
   // Keypoints outside the image go to an extra first cell, which is never searched.
   for (const Keypoint& k : b.keypoints) ++starts_[grid_.cell(position(k)) + 1];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -44,10 +46,10 @@ std::int32_t GuidedMatcher::distance(int feature, int other, Variant variant) co
 
 FeatureMatch GuidedMatcher::best_match(int feature, Window window, const Matrix2& linear,
                                        Variant variant) const {
-  FeatureMatch best{feature, -1, kUnrelated};
+  FeatureMatch best{feature, -1, options_.unrelated};
   const Keypoint& own = a_.keypoints[feature];
   const float size = own.scale * linear.scale();
-  const float radius = window.radius + 0.1F * size;
+  const float radius = window.radius + options_.error_per_size * size;
   if (!(radius < 1e6F)) return best;
   const auto index = [](float value, int count) {
     return static_cast<int>(std::clamp((value + 0.5F) / kCell, 0.F, count - 1.F));
@@ -59,15 +61,16 @@ FeatureMatch GuidedMatcher::best_match(int feature, Window window, const Matrix2
     const int first = row * grid_.columns + 1;
     for (int i = starts_[first + left]; i < starts_[first + right + 1]; ++i) {
       const auto& [k, other] = members_[i];
-      const float ratio = std::max(k.scale, size) - 1.6F * std::min(k.scale, size);
+      const float ratio =
+          std::max(k.scale, size) - options_.max_scale_ratio * std::min(k.scale, size);
       if (std::max(squared_norm(position(k) - window.centre) - radius * radius, ratio) > 0)
         continue;
       // Orientations are gradients, which go back from b to a by the transpose.
       const Point back = (variant.inverted ? -1.F : 1.F) * linear.transposed()(direction(k));
-      if (dot(back, direction(own)) < 0.87F * norm(back)) continue;
+      if (dot(back, direction(own)) < options_.min_cosine * norm(back)) continue;
       const std::int32_t apart = distance(feature, other, variant);
       const std::int32_t limit =
-          std::max({a_.isolation[feature], b_.isolation[other], kSameFeature});
+          std::max({a_.isolation[feature], b_.isolation[other], options_.same_feature});
       if (apart < std::min(limit, best.distance)) best = {feature, other, apart};
     }
   }
@@ -102,16 +105,18 @@ Consensus GuidedMatcher::grow(const Proposal& proposal,
                               const std::function<bool(Span<Match>)>& pointless) const {
   const Variant variant = Variant::from_code(proposal.variant);
   Consensus found{Matrix3::affine(proposal.linear, proposal.anchor), {}};
-  const float scale = proposal.linear.scale(), tolerance = kTolerance * std::max(scale, 1.F);
+  const float scale = proposal.linear.scale(),
+              tolerance = options_.tolerance * std::max(scale, 1.F);
   Point centre = proposal.anchor.a;
   float radius = proposal.radius;
-  for (int round = 0; round < 8; ++round) {
+  for (int round = 0; round < options_.rounds; ++round) {
     // Beyond its support the map is a guess, whose error grows with the distance.
-    const float limit = 2 * radius + 40;
+    const float limit = 2 * radius + options_.first_reach;
     const std::vector<FeatureMatch> loose = match(found.b_from_a, variant, [&](Point p) -> Window {
       if (squared_norm(p - centre) > limit * limit) return {};
-      const float beyond = std::max(norm(p - centre) - 0.7F * radius, 0.F);
-      return {found.b_from_a(p), tolerance + std::min(0.08F * beyond, 10.F) * scale};
+      const float beyond = std::max(norm(p - centre) - options_.trusted * radius, 0.F);
+      return {found.b_from_a(p),
+              tolerance + std::min(options_.slack * beyond, options_.max_slack) * scale};
     });
     const std::vector<Match> points = positions(loose);
     const Matrix3 map = refine_homography(found.b_from_a, points, tolerance);
@@ -122,7 +127,7 @@ Consensus GuidedMatcher::grow(const Proposal& proposal,
     const std::size_t before = found.matches.size();
     if (tight.size() <= before) break;
     found = {map, std::move(tight)};
-    if (found.matches.size() < 4 || found.matches.size() < 1.05 * before) break;
+    if (found.matches.size() < 4 || found.matches.size() < options_.min_growth * before) break;
     const std::vector<Match> kept = positions(found.matches);
     if (pointless(kept)) break;
     centre = centroid(kept).a;

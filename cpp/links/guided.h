@@ -4,8 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "links/proposals.h"
-#include "links/view.h"
+#include "features/picture.h"
+#include "links/options.h"
+#include "proposals/proposal.h"
 
 namespace cvpattern {
 
@@ -26,13 +27,9 @@ struct Window {
   float radius = 0;  // 0: nowhere
 };
 
-// A match counts if it is nearer than the features' unrelated look-alikes, or than this squared
-// distance: many copies in one image are each other's look-alikes.
-inline constexpr std::int32_t kSameFeature = 170 * 170;
-
 class GuidedMatcher {
  public:
-  GuidedMatcher(const View& a, const View& b);
+  GuidedMatcher(const Picture& a, const Picture& b, const MatchingOptions& options);
 
   // For each feature of a, the best of b within window(position) whose scale and orientation suit
   // the map. No position is used twice, though SIFT gives many several orientations.
@@ -49,7 +46,8 @@ class GuidedMatcher {
   std::int32_t distance(int feature, int other, Variant variant) const;
   FeatureMatch best_match(int feature, Window window, const Matrix2& linear, Variant variant) const;
 
-  const View &a_, &b_;
+  const Picture &a_, &b_;
+  const MatchingOptions& options_;
   Grid grid_;                                      // over b
   std::vector<int> starts_;                        // of each cell's run in members_
   std::vector<std::pair<Keypoint, int>> members_;  // with their numbers, cell by cell

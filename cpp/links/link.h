@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "features/variant.h"
 #include "geometry/grid.h"
-#include "links/view.h"
 
 namespace cvpattern {
 
@@ -14,13 +14,14 @@ enum class Model : int { kAffine, kHomography, kFundamental };
 struct Evidence {
   // -log10 of the probability that one wrong guess gathers these matches and agreeing patches.
   float surprise = 0;
-  float differing = 0;  // the share of the textured patches that differ, within the link's hull
-  float elsewhere = 1;  // the same share, over all that both images show under the link's map
-  float ground = 0;     // the share of the agreeing pixels that are one plain grey, as paper is
+  float differing = 0;     // the share of the textured patches that differ, within the link's hull
+  float elsewhere = 1;     // the same share, over all that both images show under the link's map
+  float ground = 0;        // the share of the agreeing pixels that are one plain grey, as paper is
+  bool identical = false;  // the two pictures have the same pixels, and the map moves none
 };
 
 struct Link {
-  int a = 0, b = 0;  // images
+  int a = 0, b = 0;  // pictures
   Variant variant;
   Model model = Model::kAffine;
   Matrix3 b_from_a;  // for a solid object, of its dominant plane

@@ -23,47 +23,49 @@ double binomial_surprise(double count, double trials, double chance) {
          rest * std::log10(rest / (trials * (1 - chance)));
 }
 
-int features_in(const View& view, const Region& region) {
-  const Grid grid = view.grid();
+int features_in(const Picture& picture, const Region& region) {
+  const Grid grid = picture.grid();
   std::vector<char> inside(grid.size() + 1);
   for (const int cell : region) inside[cell + 1] = 1;
   int count = 0;
-  for (const Keypoint& k : view.keypoints) count += inside[grid.cell(position(k)) + 1];
+  for (const Keypoint& k : picture.keypoints) count += inside[grid.cell(position(k)) + 1];
   return count;
 }
 
 // The number of matches, with those that look alike counted once: a lattice has a handful, however
 // large it is. Past a sample, it is extrapolated.
-double vocabulary(const View& a, const std::vector<FeatureMatch>& matches, bool by_orientation) {
-  const std::size_t step = 1 + matches.size() / 128;
+double vocabulary(const Picture& a, const std::vector<FeatureMatch>& matches, bool by_orientation,
+                  const SignificanceOptions& options) {
+  const std::size_t step = 1 + matches.size() / options.sample;
   std::vector<int> words;
   double sampled = 0;
   for (std::size_t i = 0; i < matches.size(); i += step, ++sampled) {
     const int feature = matches[i].a;
-    const std::int32_t limit = std::clamp(2 * matches[i].distance, 130 * 130, 200 * 200);
+    const std::int32_t limit =
+        std::clamp(2 * matches[i].distance, options.min_alike, options.max_alike);
     const auto alike = [&](int word) {
       return squared_distance(a.descriptors[word], a.descriptors[feature]) < limit &&
-             (!by_orientation ||
-              std::cos(a.keypoints[word].angle - a.keypoints[feature].angle) > 0.94F);
+             (!by_orientation || std::cos(a.keypoints[word].angle - a.keypoints[feature].angle) >
+                                     options.same_orientation);
     };
     if (std::none_of(words.begin(), words.end(), alike)) words.push_back(feature);
   }
   return words.size() * std::pow(matches.size() / sampled, words.size() / sampled);
 }
 
-// Whether two images have the very same features, which makes even a lattice a copy.
-bool identical(const View& a, const View& b) {
+// Whether two pictures have the very same features, which makes even a lattice a copy.
+bool same_features(const Picture& a, const Picture& b) {
   return std::equal(a.descriptors.begin(), a.descriptors.end(), b.descriptors.begin(),
                     b.descriptors.end());
 }
 
-// Whether the link is a dense sheet of matches that is many features wide, as a whole page or one
+// Whether the link is a dense block of matches that is many features wide, as a whole page or one
 // stamp of many is. A word or two that recur in a text are not.
-bool is_sheet(const View& a, const Draft& draft) {
-  if (draft.link.evidence.differing > 0.2F) return false;
+bool is_dense_block(const Picture& a, const TrackedLink& link, const SignificanceOptions& options) {
+  if (link.evidence.differing > options.block_differing) return false;
   std::vector<Point> points;
   std::vector<float> scales;
-  for (const FeatureMatch& m : draft.features) {
+  for (const FeatureMatch& m : link.features) {
     points.push_back(position(a.keypoints[m.a]));
     scales.push_back(a.keypoints[m.a].scale);
   }
@@ -72,57 +74,68 @@ bool is_sheet(const View& a, const Draft& draft) {
       std::count_if(a.keypoints.begin(), a.keypoints.end(),
                     [&](const Keypoint& k) { return hull.distance(position(k)) == 0; });
   // In small type few features recur, but the patches show every letter.
-  const bool pixels_prove_it =
-      draft.patches && draft.patches->corners >= 100 && draft.link.evidence.differing < 0.05F;
-  return hull.width() > 15 * quantile(scales, 0.5) &&
-         (points.size() > 0.2 * enclosed || pixels_prove_it);
+  const bool pixels_prove_it = link.patches && link.patches->corners >= options.block_corners &&
+                               link.evidence.differing < options.block_exact_differing;
+  return hull.width() > options.block_width * quantile(scales, 0.5) &&
+         (points.size() > options.block_density * enclosed || pixels_prove_it);
+}
+
+// The number of matches that tell this thing from others of its kind.
+double distinct_matches(const Picture& a, const Picture& b, const TrackedLink& link,
+                        const SignificanceOptions& options) {
+  const auto matches = static_cast<double>(link.features.size());
+  const float differing = link.evidence.differing;
+  if (link.a != link.b && differing == 0 && same_features(a, b)) return matches;
+  const double words = vocabulary(a, link.features, false, options);
+  const auto in_burst = [&](const FeatureMatch& m) { return is_bursty(a, b, m, options); };
+  const double bursty =
+      std::count_if(link.features.begin(), link.features.end(), in_burst) / matches;
+  if (bursty <= options.bursty_share) return words;
+  const double turned = vocabulary(a, link.features, true, options);
+  const bool varied =
+      words >=
+          (differing < options.exact_differing ? options.min_words_exact : options.min_words) ||
+      (turned >= std::max(options.min_turned_words, options.min_turned_share * matches) &&
+       differing < options.turned_differing);
+  if (varied && is_dense_block(a, link, options)) return turned;
+  return words *
+         std::max((options.bursty_share + options.bursty_span - bursty) / options.bursty_span, 0.0);
+}
+
+double patch_surprise(const PatchCounts& patches, const SignificanceOptions& options) {
+  const double successes =
+      (patches.corners + patches.edges / options.edges_per_corner) / options.patches_per_trial;
+  const double trials = successes + patches.differing / options.patches_per_trial;
+  return binomial_surprise(successes, trials, options.patch_chance);
 }
 
 }  // namespace
 
-void weigh(const View& a, const View& b, Draft& draft) {
-  Link& link = draft.link;
-  Evidence& evidence = link.evidence;
-  evidence.surprise = 0;
-  if (draft.features.size() < 4 || link.region_a.empty() || link.region_b.empty()) return;
-  const PatchCounts patches = draft.patches.value_or(PatchCounts{});
-  const auto matches = static_cast<double>(draft.features.size());
-  const bool twins = link.a != link.b && link.evidence.differing == 0 && identical(a, b);
-  double telling = twins ? matches : vocabulary(a, draft.features, false);
-  const auto of_stock = [&](const FeatureMatch& m) { return is_stock(a, b, m); };
-  const double stock =
-      std::count_if(draft.features.begin(), draft.features.end(), of_stock) / matches;
-  if (stock > 0.4 && !twins) {
-    // The petals of a rosette look alike, but each is turned another way.
-    const double turned = vocabulary(a, draft.features, true);
-    const bool varied = telling >= (evidence.differing < 0.03F ? 35 : 50) ||
-                        (turned >= std::max(20.0, 0.8 * matches) && evidence.differing < 0.14F);
-    telling =
-        varied && is_sheet(a, draft) ? turned : telling * std::max((0.85 - stock) / 0.45, 0.0);
-  }
-  if (telling < 3.5) return;
+float surprise_of(const Picture& a, const Picture& b, const TrackedLink& link,
+                  const SignificanceOptions& options) {
+  if (link.matches.size() < 4 || link.region_a.empty() || link.region_b.empty()) return 0;
+  const double of_patches = patch_surprise(link.patches.value_or(PatchCounts{}), options);
+  if (link.features.empty()) return static_cast<float>(of_patches);
+  const double distinct = distinct_matches(a, b, link, options);
+  if (distinct < options.min_distinct) return 0;
 
-  // A feature has a chance match if another lies within its window (some 25 square pixels), has
-  // its orientation and scale (1 in 12) and passes for it (1 in 50, in similar texture).
   const double area =
       std::min(link.region_a.size(), link.region_b.size()) * kRegionCell * kRegionCell;
   const double expected = (features_in(a, link.region_a) + 1.0) *
-                          (features_in(b, link.region_b) + 1.0) / area * 25 / 12 / 50;
-  // Patches overlap, so 2.25 of them make one trial; an agreeing edge is a third of a success.
-  const double successes = (patches.corners + patches.edges / 3.0) / 2.25;
-  const double trials = successes + patches.differing / 2.25;
-  // Patches count for as much as the matches among them do. In a line drawing they count for
-  // little beside a handful of matches: a bent line fits many another, all along its length.
-  const double weight =
-      telling / matches * (evidence.ground > 0.5F ? std::min((telling - 3) / 9, 1.0) : 1);
-  // Any three matches fit a map.
-  evidence.surprise = static_cast<float>(poisson_surprise(telling - 3, expected) +
-                                         weight * binomial_surprise(successes, trials, 0.2));
+                          (features_in(b, link.region_b) + 1.0) / area * options.window_area /
+                          options.pose_odds / options.descriptor_odds;
+  const double beyond_fit = distinct - 3;  // any three matches fit a map
+  // Patches count for as much as the matches among them do.
+  const bool drawing = link.evidence.ground > options.drawing_ground;
+  const double weight = distinct / link.features.size() *
+                        (drawing ? std::min(beyond_fit / options.drawing_matches, 1.0) : 1);
+  return static_cast<float>(poisson_surprise(beyond_fit, expected) + weight * of_patches);
 }
 
 double link_score(const Evidence& evidence, std::int64_t features) {
   // Every pair of features could have started a guess.
-  return evidence.surprise - 2 * std::log10(std::max<double>(features, 1));
+  const double score = evidence.surprise - 2 * std::log10(std::max<double>(features, 1));
+  return evidence.identical ? std::max(score, kMinScore) : score;
 }
 
 }  // namespace cvpattern

@@ -8,13 +8,10 @@
 namespace cvpattern {
 namespace {
 
-constexpr float kSoundFace = 20;      // surprise
-constexpr std::size_t kSample = 100;  // of each draft's matches
-
-std::vector<Match> sample(const Draft& draft) {
+std::vector<Match> sample(const TrackedLink& link, std::size_t count) {
   std::vector<Match> chosen;
-  for (const std::vector<Match>* all : {&draft.link.matches, &draft.tracks}) {
-    const std::size_t step = 1 + all->size() / kSample;
+  for (const std::vector<Match>* all : {&link.matches, &link.tracks}) {
+    const std::size_t step = 1 + all->size() / count;
     for (std::size_t i = 0; i < all->size(); i += step) chosen.push_back((*all)[i]);
   }
   return chosen;
@@ -24,45 +21,55 @@ float side(const Region& region) {
   return kRegionCell * std::sqrt(static_cast<float>(region.size()));
 }
 
-bool meet(const Draft& first, const Draft& second) {
+bool meet(const TrackedLink& first, const TrackedLink& second, const SolidOptions& options) {
   // Scraps that prove nothing alone, such as words of a text, do not add up to a thing.
-  if (first.link.evidence.surprise <= 0) return false;
+  if (first.evidence.surprise <= 0) return false;
   // The gutters and labels around a panel are no face of it.
   if (first.panel || second.panel) return false;
-  const std::vector<Match> own = sample(first), other = sample(second);
-  const Matrix2 linear = first.link.b_from_a.jacobian(centroid(own).a);
-  const Matrix2 change = linear.inverse() * second.link.b_from_a.jacobian(centroid(other).a);
+  // Only matches of features can test the geometry below.
+  if (first.features.empty() || second.features.empty()) return false;
+  const std::vector<Match> own = sample(first, options.sample),
+                           other = sample(second, options.sample);
+  const Matrix2 linear = first.b_from_a.jacobian(centroid(own).a);
+  const Matrix2 change = linear.inverse() * second.b_from_a.jacobian(centroid(other).a);
   const float turn = std::abs(std::atan2(change.yx - change.xy, change.xx + change.yy));
-  if (!(turn < 0.45F && change.scale() < 1.7F && change.scale() > 1 / 1.7F)) return false;
+  if (!(turn < options.max_turn && change.scale() < options.max_scale_ratio &&
+        change.scale() > 1 / options.max_scale_ratio))
+    return false;
 
   // At a shared edge the displacement is continuous: it differs by little more than the faces'
   // slopes explain.
-  const float size = side(first.link.region_a), scale = linear.scale();
-  const float slope = std::min(
-      0.3F, 0.1F + std::hypot(change.xx - 1, change.xy) + std::hypot(change.yx, change.yy - 1));
+  const float size = side(first.region_a), scale = linear.scale();
+  const float slope =
+      std::min(options.max_slope, options.min_slope + std::hypot(change.xx - 1, change.xy) +
+                                      std::hypot(change.yx, change.yy - 1));
   int continuous = 0;
   for (const Match& m : other) {
     continuous += std::any_of(own.begin(), own.end(), [&](const Match& n) {
       const float gap = norm(m.a - n.a);
-      return gap < 16 + 0.2F * size &&
-             norm(m.b - n.b - linear(m.a - n.a)) < scale * (3 + 0.03F * size + slope * gap);
+      return gap < options.gap + options.gap_per_side * size &&
+             norm(m.b - n.b - linear(m.a - n.a)) <
+                 scale * (options.jump + options.jump_per_side * size + slope * gap);
     });
   }
-  if (continuous < 3) return false;
+  if (continuous < options.min_continuous) return false;
   // Two motions that both explain the same pixels are one.
-  if (share_in(second.link.region_a, first.link.region_a) > 0.3F &&
-      share_in(second.link.region_b, first.link.region_b) > 0.3F)
+  if (share_in(second.region_a, first.region_a) > options.overlap &&
+      share_in(second.region_b, first.region_b) > options.overlap)
     return true;
 
   // Patches on straight edges slide along them, so only the matches can test the geometry.
-  std::vector<Match> both = first.link.matches;
-  both.insert(both.end(), second.link.matches.begin(), second.link.matches.end());
+  std::vector<Match> both = first.matches;
+  both.insert(both.end(), second.matches.begin(), second.matches.end());
   const auto fundamental = fit_fundamental(both);
-  const auto astray = [&](const Match& m) { return sampson_distance(*fundamental, m) > 2; };
-  const auto obeys = [&](const std::vector<Match>& matches) {
-    return std::count_if(matches.begin(), matches.end(), astray) <= 0.3 * matches.size();
+  const auto astray = [&](const Match& m) {
+    return sampson_distance(*fundamental, m) > options.epipolar_error;
   };
-  return fundamental && obeys(first.link.matches) && obeys(second.link.matches);
+  const auto obeys = [&](const std::vector<Match>& matches) {
+    return std::count_if(matches.begin(), matches.end(), astray) <=
+           options.max_outliers * matches.size();
+  };
+  return fundamental && obeys(first.matches) && obeys(second.matches);
 }
 
 template <class T>
@@ -70,16 +77,16 @@ void append(std::vector<T>& to, const std::vector<T>& more) {
   to.insert(to.end(), more.begin(), more.end());
 }
 
-void absorb(Draft& into, const Draft& face, const Grid& grid) {
+void absorb(TrackedLink& into, const TrackedLink& face, const Grid& grid) {
   for (std::size_t i = 0; i < face.features.size(); ++i) {
-    if (holds(into.link.region_a, grid.cell(face.link.matches[i].a))) continue;
+    if (holds(into.region_a, grid.cell(face.matches[i].a))) continue;
     into.features.push_back(face.features[i]);
-    into.link.matches.push_back(face.link.matches[i]);
+    into.matches.push_back(face.matches[i]);
   }
   append(into.tracks, face.tracks);
-  into.link.region_a = united(into.link.region_a, face.link.region_a);
-  into.link.region_b = united(into.link.region_b, face.link.region_b);
-  into.link.model = Model::kFundamental;
+  into.region_a = united(into.region_a, face.region_a);
+  into.region_b = united(into.region_b, face.region_b);
+  into.model = Model::kFundamental;
   if (into.patches && face.patches) {
     into.patches->corners += face.patches->corners;
     into.patches->edges += face.patches->edges;
@@ -88,14 +95,15 @@ void absorb(Draft& into, const Draft& face, const Grid& grid) {
 
 }  // namespace
 
-void join_faces(const View& a, std::vector<Draft>& drafts) {
-  for (std::size_t i = 0; i < drafts.size(); ++i) {
-    for (std::size_t j = i + 1; j < drafts.size(); ++j) {
-      const Link &first = drafts[i].link, &second = drafts[j].link;
-      if (first.variant.code() != second.variant.code() || !meet(drafts[i], drafts[j])) continue;
-      const bool sound = drafts[j].link.evidence.surprise > kSoundFace;
-      absorb(drafts[i], drafts[j], a.grid());
-      drafts.erase(drafts.begin() + static_cast<std::ptrdiff_t>(j));
+void join_faces(const Picture& a, std::vector<TrackedLink>& links, const SolidOptions& options) {
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    for (std::size_t j = i + 1; j < links.size(); ++j) {
+      const Link &first = links[i], &second = links[j];
+      if (first.variant.code() != second.variant.code() || !meet(links[i], links[j], options))
+        continue;
+      const bool sound = links[j].evidence.surprise > options.bridging_surprise;
+      absorb(links[i], links[j], a.grid());
+      links.erase(links.begin() + static_cast<std::ptrdiff_t>(j));
       // It has grown, and may now reach a face that it did not. But a scrap bridges nothing.
       j = sound ? i : j - 1;
     }

@@ -184,6 +184,7 @@ bool is_row(const std::vector<int>& members, Instances& instances) {
 }  // namespace
 
 bool fills_frames(const Link& link, Span<ImageSize> images) {
+  if (link.evidence.identical && link.evidence.surprise == 0) return true;
   if (link.a == link.b || link.evidence.elsewhere > 0.06F) return false;
   const Grid grid = images[link.a].grid(), other = images[link.b].grid();
   std::vector<char> common(grid.size());

@@ -16,10 +16,6 @@ namespace cvpattern {
 
 namespace {
 
-// Any link with a positive score may add an instance, but a pattern needs one this good: real
-// pictures have more in common by chance than the independent features that the score assumes.
-constexpr double kMinScore = 8;
-
 // The patterns of the links in `order`, which come strongest first.
 std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
                                  const std::vector<int>& order, std::int64_t features,

@@ -8,24 +8,19 @@
 #include "common/quantile.h"
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
-#include "pixels/paper.h"
+#include "layout/ground.h"
 #include "pixels/patch.h"
 
 namespace cvpattern {
 namespace {
 
-constexpr int kStride = 8;             // between patches, in pixels of their level
-constexpr float kPatchBudget = 500;    // patches within the seeds' hull, at most
-constexpr float kPatchesPerSeed = 12;  // at most, when it comes to choosing their size
-constexpr float kFinestGrain = 2.6F;   // pixels: the size of a sharp image's usual keypoint
-constexpr int kReach = 4;  // steps that the flood takes from a corner without meeting another
-constexpr int kMinCorners = 3;
+constexpr int kStride = 8;  // between patches, in pixels of their level
 
-void count(Verdict verdict, int amount, PatchCounts& counts) {
-  counts.corners += verdict == Verdict::kCorner ? amount : 0;
-  counts.edges += verdict == Verdict::kEdge ? amount : 0;
-  counts.neutral += verdict == Verdict::kNeutral ? amount : 0;
-  counts.differing += verdict == Verdict::kDiffers ? amount : 0;
+void count(Likeness likeness, int amount, PatchCounts& counts) {
+  counts.corners += likeness == Likeness::kCorner ? amount : 0;
+  counts.edges += likeness == Likeness::kEdge ? amount : 0;
+  counts.neutral += likeness == Likeness::kNeutral ? amount : 0;
+  counts.differing += likeness == Likeness::kDiffers ? amount : 0;
 }
 
 float differing_share(const PatchCounts& counts, const PatchCounts& more = {}) {
@@ -37,30 +32,32 @@ float differing_share(const PatchCounts& counts, const PatchCounts& more = {}) {
 // One patch per cell of a grid over a, which is the image that shows the region smaller.
 class Flood {
  public:
-  Flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, int level, const FloodOptions& options)
+  Flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, int level, const FloodTask& task,
+        const FloodOptions& options)
       : a_(a),
         b_(b),
         b_from_a_(b_from_a),
         level_(level),
+        task_(task),
         options_(options),
         grid_(a.level(0).width, a.level(0).height, kStride << level),
         cells_(grid_.size()) {}
 
   // False if the seeds lead nowhere.
   bool spread(Span<Match> seeds) {
-    for (int pass = 0; pass < 4; ++pass) {
+    for (int pass = 0; pass < options_.passes; ++pass) {
       const std::size_t before = agreeing_.size();
       for (Cell& cell : cells_) cell.reach = 0;
       for (const Match& seed : seeds) {
-        if (const int cell = grid_.cell(seed.a); cell >= 0) push(cell, kReach - 1, -1);
+        if (const int cell = grid_.cell(seed.a); cell >= 0) push(cell, options_.reach - 1, -1);
       }
       for (const int cell : agreeing_) {
-        if (cells_[cell].patch.verdict == Verdict::kCorner) push(cell, kReach, -1);
+        if (cells_[cell].patch.likeness == Likeness::kCorner) push(cell, options_.reach, -1);
       }
       drain();
-      if (corners_ < kMinCorners) return false;
+      if (corners_ < options_.min_corners) return false;
       if (agreeing_.size() > fitted_) refit();
-      if (agreeing_.size() < 1.15 * before) break;
+      if (agreeing_.size() < options_.min_growth * before) break;
     }
     return true;
   }
@@ -79,8 +76,9 @@ class Flood {
     for (const int cell : firm) {
       const Match track{grid_.centre(cell), cells_[cell].patch.b};
       found.tracks.push_back(track);
-      const float allowed = 1.5F * (1 << level_) * b_from_a_.jacobian(track.a).scale();
-      missed += cells_[cell].patch.verdict == Verdict::kCorner && norm(offset(cell)) > allowed;
+      const float allowed =
+          options_.off_plane * (1 << level_) * b_from_a_.jacobian(track.a).scale();
+      missed += cells_[cell].patch.likeness == Likeness::kCorner && norm(offset(cell)) > allowed;
     }
     found.paper = static_cast<float>(std::count_if(firm.begin(), firm.end(),
                                                    [&](int cell) { return on_paper(cell); })) /
@@ -89,7 +87,7 @@ class Flood {
     found.b_from_a = b_from_a_;
     found.ground = ground_share(a_.level(0), b_.level(0), found.tracks);
     // On a form, large patches see the boxes and not what is written in them.
-    found.differing = differing_share(found.ground > 0.5F && finest_level < level_
+    found.differing = differing_share(found.ground > options_.paper_share && finest_level < level_
                                           ? look_closer(enclosed, finest_level)
                                           : found.inside);
     found.elsewhere = differing_share(found.inside, outside_);
@@ -106,7 +104,7 @@ class Flood {
     bool firm = false;
   };
 
-  bool agreeing(int cell) const { return agrees(cells_[cell].patch.verdict); }
+  bool agreeing(int cell) const { return agrees(cells_[cell].patch.likeness); }
   Point offset(int cell) const {
     return cell < 0 ? Point{} : cells_[cell].patch.b - b_from_a_(grid_.centre(cell));
   }
@@ -119,26 +117,28 @@ class Flood {
     for (const int cell : agreeing_) contrasts.push_back(cells_[cell].patch.contrast);
     const float typical = quantile(contrasts, 0.5);
     const auto clear = [&](int cell) {
-      return agreeing(cell) && cells_[cell].patch.contrast > 0.25F * typical;
+      return agreeing(cell) && cells_[cell].patch.contrast > options_.min_contrast * typical;
     };
     std::vector<int> firm;
     for (const int cell : agreeing_) {
       int beside = 0, corners = 0, balance = 0;
       grid_.around(cell, 1, [&](int near) { beside += agreeing(near) && !barred(near); });
       grid_.around(cell, 2, [&](int near) {
-        corners += clear(near) && !barred(near) && cells_[near].patch.verdict == Verdict::kCorner;
-        balance += 2 * agreeing(near) - (cells_[near].patch.verdict == Verdict::kDiffers);
+        corners += clear(near) && !barred(near) && cells_[near].patch.likeness == Likeness::kCorner;
+        balance += 2 * agreeing(near) - (cells_[near].patch.likeness == Likeness::kDiffers);
       });
-      if (clear(cell) && beside >= 3 && corners >= 2 && balance >= 0) firm.push_back(cell);
+      if (clear(cell) && beside >= options_.min_neighbours &&
+          corners >= options_.min_corners_near && balance >= 0)
+        firm.push_back(cell);
     }
-    return options_.stop_at_paper ? largest_island(firm) : firm;
+    return task_.stop_at_paper ? largest_island(firm) : firm;
   }
 
   // Leaves out what every panel has, such as a scale bar.
   std::vector<int> largest_island(std::vector<int> cells) const {
     std::vector<char> open(grid_.size());
     for (int cell = 0; cell < grid_.size(); ++cell) {
-      const bool passable = agreeing(cell) || cells_[cell].patch.verdict == Verdict::kNeutral;
+      const bool passable = agreeing(cell) || cells_[cell].patch.likeness == Likeness::kNeutral;
       open[cell] = static_cast<char>(passable && !barred(cell));
     }
     DisjointSets islands(grid_.size());
@@ -163,7 +163,7 @@ class Flood {
                          radius * b_from_a_.jacobian(centre).scale());
   }
 
-  bool barred(int cell) const { return options_.stop_at_paper && on_paper(cell); }
+  bool barred(int cell) const { return task_.stop_at_paper && on_paper(cell); }
 
   void push(int cell, int reach, int guide) {
     if (cells_[cell].reach >= reach) return;
@@ -177,12 +177,13 @@ class Flood {
       const int cell = queue_.front();
       Cell& state = cells_[cell];
       examine(cell);
-      const Verdict verdict = state.patch.verdict;
-      if (verdict == Verdict::kCorner) state.reach = kReach + 1;
-      const int reach = state.reach - (verdict == Verdict::kDiffers ? 3 : 1);
-      if (verdict == Verdict::kUnseen && state.reach < kReach - 1) continue;
+      const Likeness likeness = state.patch.likeness;
+      if (likeness == Likeness::kCorner) state.reach = options_.reach + 1;
+      const int reach =
+          state.reach - (likeness == Likeness::kDiffers ? options_.differing_cost : 1);
+      if (likeness == Likeness::kUnseen && state.reach < options_.reach - 1) continue;
       if (barred(cell)) continue;
-      const int guide = verdict == Verdict::kCorner ? cell : state.guide;
+      const int guide = likeness == Likeness::kCorner ? cell : state.guide;
       grid_.around(cell, 1, [&](int near) { push(near, reach, guide); });
       if (agreeing_.size() >= 2 * fitted_ + 12) refit();
     }
@@ -191,13 +192,13 @@ class Flood {
   // Looks for the cell's patch, unless it was found, or looked for at much the same place.
   void examine(int cell) {
     Cell& state = cells_[cell];
-    if (agreeing(cell) || (options_.bounds && !options_.bounds->holds(grid_.centre(cell)))) return;
+    if (agreeing(cell) || (task_.bounds && !task_.bounds->holds(grid_.centre(cell)))) return;
     const Point guess = b_from_a_(grid_.centre(cell)) + offset(state.guide);
-    if (norm(guess - state.guess) < 0.8F * (1 << level_)) return;
+    if (norm(guess - state.guess) < options_.retry_distance * (1 << level_)) return;
     state.guess = guess;
     state.patch = compare(cell, guess, level_);
     if (agreeing(cell)) agreeing_.push_back(cell);
-    corners_ += state.patch.verdict == Verdict::kCorner;
+    corners_ += state.patch.likeness == Likeness::kCorner;
   }
 
   // Of the patch around the middle of a cell.
@@ -211,7 +212,7 @@ class Flood {
         compare_patch(a_.level(level), cell % grid_.columns * stride + margin,
                       cell / grid_.columns * stride + margin, b_.level(level_b),
                       Pyramid::to_level(guess, level_b),
-                      std::ldexp(1.F, level - level_b) * jacobian, options_.inverted);
+                      std::ldexp(1.F, level - level_b) * jacobian, task_.inverted, options_.patch);
     patch.b = Pyramid::from_level(patch.b, level_b);
     return patch;
   }
@@ -224,14 +225,14 @@ class Flood {
       certainty.push_back(cells_[cell].patch.certainty);
     }
     const float pixel = b_from_a_.jacobian(centroid(tracks).a).scale() * (1 << level_);
-    b_from_a_ = refine_homography(b_from_a_, tracks, 0.6F * pixel, certainty);
+    b_from_a_ = refine_homography(b_from_a_, tracks, options_.fit_tolerance * pixel, certainty);
     fitted_ = agreeing_.size();
   }
 
   // Counts the patches inside the hull and samples those outside. Returns the former's cells.
   std::vector<int> survey(const ConvexHull& hull, Agreement& found) {
     std::vector<int> enclosed;
-    const int every = 1 + static_cast<int>(std::sqrt(grid_.size() / 120.F));
+    const int every = 1 + static_cast<int>(std::sqrt(grid_.size() / options_.outside_samples));
     Box box;
     for (const Point p : hull.corners()) box.add(p);
     for (int cell = 0; cell < grid_.size(); ++cell) {
@@ -239,10 +240,10 @@ class Flood {
       if (box.holds(p) && hull.distance(p) < 0.3F * grid_.side) {
         if (cells_[cell].reach == 0) examine(cell);
         enclosed.push_back(cell);
-        count(cells_[cell].patch.verdict, 1, found.inside);
+        count(cells_[cell].patch.likeness, 1, found.inside);
       } else if (cell % grid_.columns % every == every / 2 &&
                  cell / grid_.columns % every == every / 2) {
-        count(compare(cell, b_from_a_(p), level_).verdict, every * every, outside_);
+        count(compare(cell, b_from_a_(p), level_).likeness, every * every, outside_);
       }
     }
     return enclosed;
@@ -252,7 +253,7 @@ class Flood {
     PatchCounts counts;
     for (const int cell : cells) {
       const Point guess = b_from_a_(grid_.centre(cell)) + offset(cells_[cell].guide);
-      count(compare(cell, guess, level).verdict, 1, counts);
+      count(compare(cell, guess, level).likeness, 1, counts);
     }
     return counts;
   }
@@ -263,11 +264,11 @@ class Flood {
     const Grid grid_b = region_grid(b_.level(0).width, b_.level(0).height);
     for (const int cell : enclosed) {
       int balance = 0, guide = -1;
-      for (int reach = 1; reach <= 4 && std::abs(balance) < 5; reach *= 2) {
+      for (int reach = 1; reach <= 4 && std::abs(balance) < options_.clear_majority; reach *= 2) {
         balance = 0;
         grid_.around(cell, reach, [&](int near) {
           const Cell& other = cells_[near];
-          balance += other.firm ? 2 : agreeing(near) - (other.patch.verdict == Verdict::kDiffers);
+          balance += other.firm ? 2 : agreeing(near) - (other.patch.likeness == Likeness::kDiffers);
           if (other.firm && (guide < 0 || near == cell)) guide = near;
         });
       }
@@ -298,7 +299,8 @@ class Flood {
   Pyramid &a_, &b_;
   Matrix3 b_from_a_;
   int level_;
-  FloodOptions options_;
+  const FloodTask& task_;
+  const FloodOptions& options_;
   Grid grid_;
   std::vector<Cell> cells_;
   std::deque<int> queue_;
@@ -309,23 +311,25 @@ class Flood {
 };
 
 std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, Span<Match> seeds,
-                               FloodOptions options) {
+                               const FloodTask& task, const FloodOptions& options) {
   // A few stray seeds must not make the patches too coarse to tell one text from another.
   std::vector<Point> points;
   for (const Match& seed : seeds) points.push_back(seed.a);
-  points = without_strays(points, 3);
+  points = without_strays(points, options.stray_factor);
   const float patches = ConvexHull(points).area() / (kStride * kStride);
-  const int finest = std::clamp(std::ilogb(options.grain / kFinestGrain), 0, 3);
+  const int finest = std::clamp(std::ilogb(task.grain / options.finest_grain), 0, 3);
   int level = finest;
-  while (std::min(patches, kPatchesPerSeed * points.size()) > std::ldexp(kPatchBudget, 2 * level))
+  while (std::min(patches, options.patches_per_seed * points.size()) >
+         std::ldexp(options.patch_budget, 2 * level))
     ++level;
-  if (options.stop_at_paper) level = std::min(level, finest + 1);  // or patches would span gutters
+  if (task.stop_at_paper) level = std::min(level, finest + 1);  // or patches would span gutters
   // Large patches may be blind to fine texture, such as small type.
   for (; level >= finest; --level) {
-    Flood state(a, b, b_from_a, level, options);
+    Flood state(a, b, b_from_a, level, task, options);
     if (!state.spread(seeds)) continue;
     Agreement found = state.result(finest);
-    const bool blind = level > finest && 8 * found.inside.corners < static_cast<int>(seeds.size());
+    const bool blind = level > finest && options.seeds_per_corner * found.inside.corners <
+                                             static_cast<int>(seeds.size());
     if (!blind && !found.region_a.empty() && !found.region_b.empty()) return found;
   }
   return {};
@@ -334,23 +338,24 @@ std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, 
 }  // namespace
 
 std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b_from_a,
-                                        Span<Match> seeds, FloodOptions options) {
+                                        Span<Match> seeds, FloodTask task,
+                                        const FloodOptions& options) {
   const float scale = b_from_a.jacobian(centroid(seeds).a).scale();
   if (scale >= 1) {
-    return flood(a, b, b_from_a, seeds, options);
+    return flood(a, b, b_from_a, seeds, task, options);
   }
-  options.grain *= scale;
-  if (options.bounds) {
-    const auto [low, high] = *options.bounds;
+  task.grain *= scale;
+  if (task.bounds) {
+    const auto [low, high] = *task.bounds;
     Box moved;
     for (const Point corner : {low, high, Point{low.x, high.y}, Point{high.x, low.y}}) {
       moved.add(b_from_a(corner));
     }
-    options.bounds = moved;
+    task.bounds = moved;
   }
   std::vector<Match> swapped;
   for (const Match& seed : seeds) swapped.push_back({seed.b, seed.a});
-  auto found = flood(b, a, b_from_a.inverse(), swapped, options);
+  auto found = flood(b, a, b_from_a.inverse(), swapped, task, options);
   if (found) {
     found->b_from_a = found->b_from_a.inverse();
     std::swap(found->region_a, found->region_b);

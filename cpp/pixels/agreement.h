@@ -7,6 +7,7 @@
 #include "common/span.h"
 #include "geometry/grid.h"
 #include "geometry/polygon.h"
+#include "pixels/options.h"
 #include "pixels/pyramid.h"
 
 namespace cvpattern {
@@ -16,7 +17,8 @@ struct PatchCounts {
   int corners = 0, edges = 0, neutral = 0, differing = 0;
 };
 
-struct FloodOptions {
+// What one flood looks for.
+struct FloodTask {
   // The size, in a, of the finer keypoints of the more blurred image. Patches grow with it.
   float grain = 1;
   bool inverted = false;       // b is a negative
@@ -40,6 +42,7 @@ struct Agreement {
 // the area that the seeds span, which bounds the cost.
 // Empty if hardly any patch agrees.
 std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b_from_a,
-                                        Span<Match> seeds, FloodOptions options);
+                                        Span<Match> seeds, FloodTask task,
+                                        const FloodOptions& options = {});
 
 }  // namespace cvpattern

@@ -8,10 +8,6 @@ namespace {
 
 constexpr int kArea = kPatchSide * kPatchSide;
 constexpr float kHalf = (kPatchSide - 1) / 2.F;
-constexpr float kAgreement = 0.75F, kDisagreement = 0.5F;  // correlations
-constexpr float kFaint = 1.2F;  // grey levels: below this deviation, agreement means nothing
-constexpr float kPlain = 5;     // above this one, disagreement is not just noise
-constexpr float kMaxShift = 2.2F;
 
 using Patch = std::array<float, kArea>;
 
@@ -86,8 +82,8 @@ bool sample(Pixels image, Point centre, const Matrix2& axes, Patch& patch) {
 }  // namespace
 
 PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
-                         bool inverted) {
-  PatchMatch result{Verdict::kUnseen, guess, {}};
+                         bool inverted, const PatchOptions& options) {
+  PatchMatch result{Likeness::kUnseen, guess, {}};
   if (left < 1 || top < 1 || left + kPatchSide >= a.width || top + kPatchSide >= a.height) {
     return result;
   }
@@ -108,12 +104,12 @@ PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, con
 
   const float own_length = std::sqrt(inner(own, own)), sign = inverted ? -1 : 1;
   float other_length = std::sqrt(inner(other, other));
-  const bool textured = std::max(own_length, other_length) > kPlain * kPatchSide;
-  result.verdict = textured ? Verdict::kDiffers : Verdict::kNeutral;
-  if (std::min(own_length, other_length) < kFaint * kPatchSide) {
+  const bool textured = std::max(own_length, other_length) > options.plain * kPatchSide;
+  result.likeness = textured ? Likeness::kDiffers : Likeness::kNeutral;
+  if (std::min(own_length, other_length) < options.faint * kPatchSide) {
     // Glare, shadow and blur flatten one side, so only strong texture counts against it.
-    if (std::max(own_length, other_length) < 2 * kPlain * kPatchSide) {
-      result.verdict = Verdict::kNeutral;
+    if (std::max(own_length, other_length) < 2 * options.plain * kPatchSide) {
+      result.likeness = Likeness::kNeutral;
     }
     return result;
   }
@@ -121,30 +117,32 @@ PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, con
   const float xy = inner(dx, dy);
   const Matrix2 structure{inner(dx, dx), xy, xy, inner(dy, dy)};
   const float trace = structure.xx + structure.yy + 1e-6F;
-  const Matrix2 solve = (structure + 0.02F * trace * Matrix2{}).inverse();
+  const Matrix2 solve = (structure + options.damping * trace * Matrix2{}).inverse();
   const Point own_slope{inner(dx, own), inner(dy, own)};
   Point shift;
   float correlation = 0;
   for (int step = 0;; ++step) {
     correlation = sign * inner(own, other) / (own_length * other_length);
-    if (correlation < 0.1F + 0.2F * std::min(step, 2)) break;
+    if (correlation < options.hopeless + options.hopeless_step * std::min(step, 2)) break;
     const float gain = sign * own_length / other_length;
     const Point move = solve(own_slope - gain * Point{inner(dx, other), inner(dy, other)});
     shift = shift + move;
-    if (squared_norm(shift) > kMaxShift * kMaxShift) return result;
-    if (step == 3 || squared_norm(move) < (correlation >= kAgreement ? 0.16F : 0.04F)) break;
-    if (!sample(b, guess + axes(shift), axes, other)) return {Verdict::kUnseen, guess, {}};
+    if (squared_norm(shift) > options.max_shift * options.max_shift) return result;
+    if (step == 3 ||
+        squared_norm(move) < (correlation >= options.agreement ? options.settled : options.stalled))
+      break;
+    if (!sample(b, guess + axes(shift), axes, other)) return {Likeness::kUnseen, guess, {}};
     remove_shading(other);
     other_length = std::sqrt(inner(other, other)) + 1e-6F;
   }
-  if (correlation < kAgreement) {
-    if (correlation >= kDisagreement) result.verdict = Verdict::kNeutral;
+  if (correlation < options.agreement) {
+    if (correlation >= options.disagreement) result.likeness = Likeness::kNeutral;
     return result;
   }
-  const bool corner = structure.determinant() > 0.12F * trace * trace;
+  const bool corner = structure.determinant() > options.corner * trace * trace;
   const Matrix2 back = axes.inverse();
   const float area = std::abs(axes.determinant());
-  return {corner ? Verdict::kCorner : Verdict::kEdge, guess + axes(shift),
+  return {corner ? Likeness::kCorner : Likeness::kEdge, guess + axes(shift),
           area / trace * (back.transposed() * structure * back),
           std::min(own_length, other_length) / kPatchSide};
 }

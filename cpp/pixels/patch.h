@@ -2,13 +2,14 @@
 #pragma once
 
 #include "geometry/transform.h"
+#include "pixels/options.h"
 #include "pixels/pyramid.h"
 
 namespace cvpattern {
 
 inline constexpr int kPatchSide = 12;
 
-enum class Verdict : char {
+enum class Likeness : char {
   kUnseen,   // outside an image, or masked
   kNeutral,  // too flat or too noisy to tell
   kDiffers,
@@ -16,10 +17,10 @@ enum class Verdict : char {
   kCorner,  // agrees, and fixes a position
 };
 
-inline bool agrees(Verdict v) { return v == Verdict::kEdge || v == Verdict::kCorner; }
+inline bool agrees(Likeness v) { return v == Likeness::kEdge || v == Likeness::kCorner; }
 
 struct PatchMatch {
-  Verdict verdict = Verdict::kUnseen;
+  Likeness likeness = Likeness::kUnseen;
   Point b;  // the refined centre, in b's pixels
   Matrix2
       certainty;  // of b: its inverse covariance, up to a factor; the larger eigenvalue is about 1
@@ -31,6 +32,6 @@ struct PatchMatch {
 // by up to two pixels of a. Brightness, contrast and a linear shading are ignored. With `inverted`,
 // b is taken as a negative.
 PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
-                         bool inverted);
+                         bool inverted, const PatchOptions& options = {});
 
 }  // namespace cvpattern

@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "common/execution.h"
-#include "common/features.h"
+#include "features/keypoint.h"
 #include "search/lists.h"
 
 namespace cvpattern::pruning {

@@ -2,13 +2,13 @@
 
 namespace cvpattern::search {
 
-void Block::load(const Gallery& gallery, Span<Number> numbers) {
+void Block::load(const DescriptorSet& set, Span<Number> numbers) {
   const int count = static_cast<int>(numbers.size());
   numbers_ = numbers;
   panel_count_ = (count + kLanes - 1) / kLanes;
   const Descriptor* columns[kTileColumns];
   for (int i = 0; i < panel_count_ * kLanes; ++i) {
-    const Gallery::Entry entry = gallery[numbers[std::min(i, count - 1)]];
+    const DescriptorSet::Entry entry = set[numbers[std::min(i, count - 1)]];
     columns[i] = entry.descriptor;
     memory_->panels[i / kLanes].groups[i % kLanes] = entry.image;
     prefetch(entry.descriptor);

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "search/gallery.h"
+#include "search/descriptor_set.h"
 #include "search/kernel.h"
 
 namespace cvpattern::search {
@@ -21,7 +21,7 @@ class Block {
   explicit Block(const Kernel& kernel = active_kernel()) : kernel_(kernel), memory_(new Memory) {}
 
   // Replaces the content. `numbers`, from 1 to kTileColumns of them, must outlive the scans.
-  void load(const Gallery& gallery, Span<Number> numbers);
+  void load(const DescriptorSet& set, Span<Number> numbers);
 
   // Calls on_hit(i, number, squared distance) for the hits of row_at(i), for each i below `count`.
   template <class RowAt, class OnHit>

@@ -20,14 +20,14 @@ constexpr std::size_t kRowsBetweenPolls = 1 << 12;
 
 }  // namespace
 
-PairSet::PairSet(const Gallery& gallery, const CosetOptions& options, const Execution& execution)
-    : gallery_(gallery), options_(options), earlier_(gallery.size()) {
-  const std::size_t size = gallery.size();
+PairSet::PairSet(const DescriptorSet& set, const CosetOptions& options, const Execution& execution)
+    : set_(set), options_(options), earlier_(set.size()) {
+  const std::size_t size = set.size();
   if (size * size / 2 <= options.max_pairs) return;
   std::vector<Number> sample(std::min<std::size_t>(size / 128 + 1, kTileColumns));
   for (std::size_t i = 0; i < sample.size(); ++i) sample[i] = i * size / sample.size();
   Block block;
-  block.load(gallery, sample);
+  block.load(set, sample);
   std::size_t hits = 0;
   block.find_all(
       size,
@@ -43,7 +43,7 @@ PairSet::PairSet(const Gallery& gallery, const CosetOptions& options, const Exec
 }
 
 Row PairSet::row(Number number) const {
-  const Gallery::Entry entry = gallery_[number];
+  const DescriptorSet::Entry entry = set_[number];
   return {entry.descriptor, entry.image, options_.limit};
 }
 
@@ -52,10 +52,10 @@ void PairSet::compare(Span<Number> members, std::size_t first, Block& block,
   const std::size_t end = std::min<std::size_t>(first + kTileColumns, members.size());
   // Members of the last column's image, and those after them, pair with no column here.
   const Number last = members[end - 1];
-  const Number image_start = last - gallery_[last].feature;
+  const Number image_start = last - set_[last].feature;
   const auto rows = std::lower_bound(members.begin(), members.end(), image_start) - members.begin();
   if (rows == 0) return;
-  block.load(gallery_, members.subspan(first, end - first));
+  block.load(set_, members.subspan(first, end - first));
   block.find_all(
       rows,
       [&](std::size_t i) {
@@ -109,11 +109,11 @@ CosetGraph PairSet::graph(const Execution& execution) const {
   return graph;
 }
 
-CosetGraph exact_cosets(const Gallery& gallery, const CosetOptions& options,
+CosetGraph exact_cosets(const DescriptorSet& set, const CosetOptions& options,
                         const Execution& execution) {
-  PairSet pairs(gallery, options, execution);
-  const Lists all = single_list(gallery.size());
-  const std::size_t blocks = (gallery.size() + kTileColumns - 1) / kTileColumns;
+  PairSet pairs(set, options, execution);
+  const Lists all = single_list(set.size());
+  const std::size_t blocks = (set.size() + kTileColumns - 1) / kTileColumns;
   for_long_tasks(blocks, execution, [&](std::size_t task, const Execution& serial) {
     Block block;
     pairs.compare(all[0], (blocks - 1 - task) * kTileColumns, block, serial);  // longest first

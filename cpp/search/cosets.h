@@ -10,7 +10,7 @@
 
 #include "common/execution.h"
 #include "search/block.h"
-#include "search/gallery.h"
+#include "search/descriptor_set.h"
 
 namespace cvpattern::search {
 
@@ -26,11 +26,11 @@ struct CosetGraph {
   std::vector<std::int32_t> distances;  // squared
 };
 
-// Gathers the pairs of a gallery whose image ids ascend.
+// Gathers the pairs of a set whose image ids ascend.
 class PairSet {
  public:
   // Throws at once if a sample shows that the answer is far too large.
-  PairSet(const Gallery& gallery, const CosetOptions& options, const Execution& execution);
+  PairSet(const DescriptorSet& set, const CosetOptions& options, const Execution& execution);
 
   // Adds the pairs that join one of kTileColumns members, from `first`, to an earlier member.
   // `members` ascend. Threads may call this at once, and may find a pair more than once.
@@ -47,14 +47,14 @@ class PairSet {
   Row row(Number number) const;
   void add(Number later, Edge earlier);
 
-  const Gallery& gallery_;
+  const DescriptorSet& set_;
   CosetOptions options_;
   std::vector<std::vector<Edge>> earlier_;  // for each feature, ascending
   std::array<std::mutex, 64> locks_;        // each guards runs of kTileColumns features
   std::atomic<std::size_t> count_{0};
 };
 
-CosetGraph exact_cosets(const Gallery& gallery, const CosetOptions& options,
+CosetGraph exact_cosets(const DescriptorSet& set, const CosetOptions& options,
                         const Execution& execution);
 
 }  // namespace cvpattern::search

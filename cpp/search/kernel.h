@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "common/features.h"
+#include "features/keypoint.h"
 
 namespace cvpattern::search {
 

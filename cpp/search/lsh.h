@@ -15,11 +15,11 @@ struct LshPlan {
   int tables;
 };
 
-// The cheapest plan, judged on a sample of the gallery's distances, under which a pair at the
+// The cheapest plan, judged on a sample of the set's distances, under which a pair at the
 // limit shares a bucket with at least the chance `recall`, which lies in (0, 1).
-LshPlan plan_lsh(const Gallery& gallery, std::int32_t limit, double recall);
+LshPlan plan_lsh(const DescriptorSet& set, std::int32_t limit, double recall);
 
-CosetGraph lsh_cosets(const Gallery& gallery, const CosetOptions& options, double recall,
+CosetGraph lsh_cosets(const DescriptorSet& set, const CosetOptions& options, double recall,
                       const Execution& execution);
 
 }  // namespace cvpattern::search

@@ -32,7 +32,7 @@ class Partition {
   TopK probe(Span<Descriptor> queries, int count, int beam, const Execution& execution) const;
 
   Span<Descriptor> branches_;
-  Gallery centres_;
+  DescriptorSet centres_;
   Lists cells_of_branch_;
   int beam_;
 };

@@ -23,7 +23,7 @@ Neighbours no_neighbours(std::size_t entries) {
 
 // Copies and permutes the queries a slice at a time, and spells out what find(slice, serial) gives.
 template <class Find>
-Neighbours answer(const Gallery& queries, const Gallery& base, std::size_t longest,
+Neighbours answer(const DescriptorSet& queries, const DescriptorSet& base, std::size_t longest,
                   const SearchOptions& options, const Execution& execution, Find&& find) {
   struct alignas(64) Aligned {
     Descriptor descriptor;
@@ -33,7 +33,7 @@ Neighbours answer(const Gallery& queries, const Gallery& base, std::size_t longe
     std::vector<Aligned> copies(count);
     std::vector<std::int32_t> images(count);
     for (std::size_t i = 0; i < count; ++i) {
-      const Gallery::Entry query = queries[first + i];
+      const DescriptorSet::Entry query = queries[first + i];
       const Span<std::uint8_t> permutation = options.permutation;
       Descriptor copy = *query.descriptor;
       for (std::size_t bin = 0; bin < permutation.size(); ++bin) {
@@ -45,7 +45,7 @@ Neighbours answer(const Gallery& queries, const Gallery& base, std::size_t longe
     const TopK best = find(Queries{{&copies[0].descriptor, count}, images}, serial);
     for (std::size_t i = 0; i < count; ++i) {
       for (int rank = 0; rank < options.k && best.number(i, rank) >= 0; ++rank) {
-        const Gallery::Entry entry = base[best.number(i, rank)];
+        const DescriptorSet::Entry entry = base[best.number(i, rank)];
         const std::size_t at = (first + i) * options.k + rank;
         found.image[at] = entry.image;
         found.feature[at] = entry.feature;
@@ -61,7 +61,7 @@ Neighbours answer(const Gallery& queries, const Gallery& base, std::size_t longe
 
 Neighbours nearest(Span<Descriptor> queries, Span<Descriptor> base, const SearchOptions& options,
                    const Execution& execution) {
-  return answer(Gallery(queries), Gallery(base), kShortSlice, options, execution,
+  return answer(DescriptorSet(queries), DescriptorSet(base), kShortSlice, options, execution,
                 [&](const Queries& slice, const Execution& serial) {
                   return search_all(slice.descriptors, base, options.k, serial);
                 });
@@ -84,7 +84,7 @@ Neighbours merge(NeighboursView a, NeighboursView b, std::size_t queries, int k)
 
 Shard::Shard(Partition partition, const std::vector<Image>& images,
              const std::vector<Span<std::int32_t>>& cells)
-    : partition_(std::move(partition)), gallery_(std::vector<Image>{}) {
+    : partition_(std::move(partition)), set_(std::vector<Image>{}) {
   if (cells.size() != images.size()) throw std::invalid_argument("each image needs its cells");
   std::vector<std::size_t> order(images.size());
   std::iota(order.begin(), order.end(), 0);
@@ -102,7 +102,7 @@ Shard::Shard(Partition partition, const std::vector<Image>& images,
     }
     sorted.push_back(images[i]);
   }
-  gallery_ = Gallery(std::move(sorted));
+  set_ = DescriptorSet(std::move(sorted));
   cells_ = make_lists(partition_.cell_count(), [&](auto add) {
     Number number = 0;
     for (const std::size_t i : order) {
@@ -111,16 +111,16 @@ Shard::Shard(Partition partition, const std::vector<Image>& images,
   });
 }
 
-Neighbours Shard::search(const Gallery& queries, int probes, const SearchOptions& options,
+Neighbours Shard::search(const DescriptorSet& queries, int probes, const SearchOptions& options,
                          const Execution& execution) const {
   probes = static_cast<int>(std::min<std::size_t>(probes, cells_.size()));
   const std::size_t longest =
       std::clamp(cells_.size() * kVisitorsPerCell / probes, kShortSlice, kLongSlice);
-  return answer(queries, gallery_, longest, options, execution,
+  return answer(queries, set_, longest, options, execution,
                 [&](const Queries& slice, const Execution& serial) {
                   const Lists visitors =
                       partition_.probe(slice.descriptors, probes, serial).visits(cells_.size());
-                  return search_cells(slice, visitors, gallery_, cells_, options.k, serial);
+                  return search_cells(slice, visitors, set_, cells_, options.k, serial);
                 });
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/execution.h"
-#include "search/gallery.h"
+#include "search/descriptor_set.h"
 #include "search/partition.h"
 
 namespace cvpattern::search {
@@ -43,12 +43,12 @@ class Shard {
 
   // Looks in the `probes` nearest cells of each query, and never in the query's own image. Which
   // cells those are depends on the query and the partition alone, so answers of shards merge.
-  Neighbours search(const Gallery& queries, int probes, const SearchOptions& options,
+  Neighbours search(const DescriptorSet& queries, int probes, const SearchOptions& options,
                     const Execution& execution) const;
 
  private:
   Partition partition_;
-  Gallery gallery_;  // in order of id, so that numbers break ties as (image, feature) does
+  DescriptorSet set_;  // in order of id, so that numbers break ties as (image, feature) does
   Lists cells_;
 };
 

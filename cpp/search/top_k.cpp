@@ -14,7 +14,7 @@ Lists TopK::visits(std::size_t count) const {
   });
 }
 
-TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& gallery,
+TopK search_cells(const Queries& queries, const Lists& visitors, const DescriptorSet& set,
                   const Lists& cells, int k, const Execution& execution) {
   constexpr std::size_t kAhead = 2 * kTileRows;
   TopK best(queries.descriptors.size(), k);
@@ -39,7 +39,7 @@ TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& 
     for (std::size_t first = 0; first < members.size(); first += kTileColumns) {
       execution.poll();
       const std::size_t count = std::min<std::size_t>(kTileColumns, members.size() - first);
-      block.load(gallery, members.subspan(first, count));
+      block.load(set, members.subspan(first, count));
       block.find_nearest(rows.size(), k, row_at, [&](std::size_t i) { return best.keys(rows[i]); });
     }
   }
@@ -48,7 +48,7 @@ TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& 
 
 TopK search_all(Span<Descriptor> queries, Span<Descriptor> base, int k,
                 const Execution& execution) {
-  return search_cells({queries, {}}, single_list(queries.size()), Gallery(base),
+  return search_cells({queries, {}}, single_list(queries.size()), DescriptorSet(base),
                       single_list(base.size()), k, execution);
 }
 

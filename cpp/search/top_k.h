@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/execution.h"
-#include "search/gallery.h"
+#include "search/descriptor_set.h"
 #include "search/kernel.h"
 #include "search/lists.h"
 
@@ -53,9 +53,9 @@ struct Queries {
   Span<std::int32_t> images;  // for each, an image whose features it never finds; or empty
 };
 
-// Compares the queries in visitors[v] with the gallery's features in cells[v % cells.size()].
+// Compares the queries in visitors[v] with the set's features in cells[v % cells.size()].
 // It goes cell by cell, so each feature is fetched once a round. Serial.
-TopK search_cells(const Queries& queries, const Lists& visitors, const Gallery& gallery,
+TopK search_cells(const Queries& queries, const Lists& visitors, const DescriptorSet& set,
                   const Lists& cells, int k, const Execution& execution);
 
 // Compares every query with all of `base`. Serial.

@@ -33,7 +33,7 @@ struct Problem {
     queries = draw(random, 1 + random.below(20), levels);
     const Span<Descriptor> all = columns;
     const std::size_t cut = random.below(all.size());
-    gallery = Gallery({{all.subspan(0, cut), 0}, {all.subspan(cut, all.size() - cut), 1}});
+    set = DescriptorSet({{all.subspan(0, cut), 0}, {all.subspan(cut, all.size() - cut), 1}});
     numbers = single_list(all.size()).members;
     for (const Descriptor& query : queries) {
       const std::int32_t limits[] = {0, kMaxDistance, squared_distance(query, all[cut])};
@@ -45,7 +45,7 @@ struct Problem {
     std::vector<Key> keys;
     for (const Number number : numbers) {
       const std::int32_t distance = squared_distance(*row.descriptor, columns[number]);
-      if (distance <= row.limit && gallery[number].image != row.group) {
+      if (distance <= row.limit && set[number].image != row.group) {
         keys.push_back(make_key(distance, number));
       }
     }
@@ -54,7 +54,7 @@ struct Problem {
 
   Random random;
   std::vector<Descriptor> columns, queries;
-  Gallery gallery{Span<Descriptor>()};
+  DescriptorSet set{Span<Descriptor>()};
   std::vector<Number> numbers;
   std::vector<Row> rows;
 };
@@ -65,7 +65,7 @@ TEST_P(EachKernel, FindsEveryColumnWithinTheLimit) {
   Block block(GetParam());
   for (int seed = 0; seed < 60; ++seed) {
     const Problem problem(seed);
-    block.load(problem.gallery, problem.numbers);
+    block.load(problem.set, problem.numbers);
     std::vector<std::vector<Key>> found(problem.rows.size());
     block.find_all(
         found.size(), [&](std::size_t i) { return problem.rows[i]; },
@@ -84,7 +84,7 @@ TEST_P(EachKernel, KeepsTheNearestInOrder) {
   for (int seed = 0; seed < 100; ++seed) {
     const Problem problem(seed);
     const int k = 1 + seed % 19;
-    block.load(problem.gallery, problem.numbers);
+    block.load(problem.set, problem.numbers);
     std::vector<std::vector<Key>> found(problem.rows.size(), std::vector<Key>(k, missing));
     block.find_nearest(
         found.size(), k, [&](std::size_t i) { return problem.rows[i]; },

@@ -5,6 +5,7 @@
 #include "links/significance.h"
 #include "links/verify.h"
 #include "pixels/patch.h"
+#include "proposals/votes.h"
 
 namespace cvpattern {
 namespace {
@@ -38,7 +39,7 @@ struct Image {
     descriptors.push_back(descriptor);
     isolation.push_back(300 * 300);
   }
-  View view() const {
+  Picture picture() const {
     return {keypoints,
             descriptors,
             isolation,
@@ -80,7 +81,7 @@ struct Pair {
   }
 
   std::vector<Link> links() const {
-    return verify(0, a.view(), 1, b.view(), propose(0, a.keypoints, candidates));
+    return verify(0, a.picture(), 1, b.picture(), propose(0, a.keypoints, candidates));
   }
 };
 
@@ -88,14 +89,15 @@ TEST(Patch, IsFoundToAFractionOfAPixel) {
   const Pair pair(false, 1);
   const Point truth = pair.b_from_a({65.5F, 65.5F});
   const auto compare = [&](Point guess, bool inverted) {
-    return compare_patch(pair.a.view().pixels, 60, 60, pair.b.view().pixels, guess, {}, inverted);
+    return compare_patch(pair.a.picture().pixels, 60, 60, pair.b.picture().pixels, guess, {},
+                         inverted);
   };
   const PatchMatch found = compare(truth + Point{0.9F, -0.7F}, false);
-  EXPECT_EQ(found.verdict, Verdict::kCorner);
+  EXPECT_EQ(found.likeness, Likeness::kCorner);
   EXPECT_LT(norm(found.b - truth), 0.2);
-  EXPECT_EQ(compare(truth, true).verdict, Verdict::kDiffers);
-  EXPECT_EQ(compare({30, 30}, false).verdict, Verdict::kDiffers);
-  EXPECT_EQ(compare({2, 30}, false).verdict, Verdict::kUnseen);
+  EXPECT_EQ(compare(truth, true).likeness, Likeness::kDiffers);
+  EXPECT_EQ(compare({30, 30}, false).likeness, Likeness::kDiffers);
+  EXPECT_EQ(compare({2, 30}, false).likeness, Likeness::kUnseen);
 }
 
 TEST(Links, APlantedThingIsOneLinkWithItsMapAndRegion) {
@@ -118,6 +120,29 @@ TEST(Links, WithoutPixelsGeometryDecides) {
   Pair pair(false, 9);
   pair.b.pixels.clear();
   EXPECT_EQ(pair.links().size(), 1);
+}
+
+TEST(Links, ADenseProposalNeedsNoKeypoints) {
+  for (const int texture_in_b : {1, 9}) {
+    const Pair pair(false, texture_in_b);
+    const Picture a{{}, {}, {}, pair.a.picture().pixels}, b{{}, {}, {}, pair.b.picture().pixels};
+    const Proposal guess{1, 0, 0, 0, 1, {{70, 70}, {161, 149}}, {}, 30};
+    const std::vector<Link> links = verify(0, a, 1, b, std::vector{guess});
+    ASSERT_EQ(links.size(), texture_in_b == 1);
+    if (links.empty()) continue;
+    EXPECT_LT(norm(links[0].b_from_a({20, 20}) - pair.b_from_a({20, 20})), 0.3);
+    EXPECT_NEAR(links[0].region_a.size() * kRegionCell * kRegionCell, 100 * 100, 2500);
+  }
+}
+
+TEST(Links, IdenticalPicturesAreLinkedHoweverPlain) {
+  Image plain;
+  plain.pixels.assign(kSide * kSide, 90);
+  plain.add({50, 50, 3, 0}, {});
+  const std::vector<Link> links = verify(0, plain.picture(), 1, plain.picture(), {});
+  ASSERT_EQ(links.size(), 1);
+  EXPECT_EQ(links[0].region_a.size(), plain.picture().grid().size());
+  EXPECT_EQ(link_score(links[0].evidence, 1000000), kMinScore);
 }
 
 TEST(Links, ScatteredMatchesGiveNoLink) {

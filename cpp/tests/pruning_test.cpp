@@ -45,7 +45,8 @@ TEST(MatchGroups, KeepsTheCentresThatScoringEveryPairKeeps) {
   for (int i = 0; i < 4; ++i) {
     images.push_back({Span(descriptors).subspan(starts[i], starts[i + 1] - starts[i]), i});
   }
-  const search::CosetGraph graph = search::exact_cosets(search::Gallery(images), {600, 9999}, {});
+  const search::CosetGraph graph =
+      search::exact_cosets(search::DescriptorSet(images), {600, 9999}, {});
   const Layout layout{keypoints, starts};
   const Cosets cosets{graph.indptr, graph.indices, graph.distances};
   std::vector<GroupPair> pairs;

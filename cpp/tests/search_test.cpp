@@ -34,7 +34,7 @@ class Search : public testing::Test {
 
   std::vector<Descriptor> all = std::vector<Descriptor>(1200);
   std::vector<Image> images{{run(0, 600), 0}, {run(0, 0), 1}, {run(600, 7), 2}, {run(607, 593), 5}};
-  Gallery gallery{images};
+  DescriptorSet set{images};
   const Execution threaded{3, {}};
 };
 
@@ -55,24 +55,24 @@ TEST_F(Search, CosetsEqualBruteForceAndHashingFindsMostOfThem) {
   Edges expected;
   for (std::size_t a = 0; a < all.size(); ++a) {
     for (std::size_t b = 0; b < all.size(); ++b) {
-      if (gallery[a].image == gallery[b].image) continue;
+      if (set[a].image == set[b].image) continue;
       const std::int32_t distance = squared_distance(all[a], all[b]);
       if (distance <= options.limit) expected.emplace(a, b, distance);
     }
   }
   ASSERT_GT(expected.size(), 1000U);
-  EXPECT_EQ(edges_of(exact_cosets(gallery, options, threaded)), expected);
-  const Edges hashed = edges_of(lsh_cosets(gallery, options, 0.95, threaded));
+  EXPECT_EQ(edges_of(exact_cosets(set, options, threaded)), expected);
+  const Edges hashed = edges_of(lsh_cosets(set, options, 0.95, threaded));
   EXPECT_TRUE(std::includes(expected.begin(), expected.end(), hashed.begin(), hashed.end()));
   EXPECT_GT(hashed.size(), 0.9 * expected.size());
-  EXPECT_THROW(exact_cosets(gallery, {options.limit, expected.size() / 2 - 1}, threaded),
+  EXPECT_THROW(exact_cosets(set, {options.limit, expected.size() / 2 - 1}, threaded),
                std::length_error);
 }
 
 TEST_F(Search, HashingPlanReachesTheRecallAtTheLimit) {
   EXPECT_NEAR(collision_chance(1, 4), 0.8005, 1e-4);
   for (const double recall : {0.1, 0.9, 0.999}) {
-    const LshPlan plan = plan_lsh(gallery, 200 * 200, recall);
+    const LshPlan plan = plan_lsh(set, 200 * 200, recall);
     const double missed = 1 - std::pow(collision_chance(200, plan.width), plan.hashes);
     EXPECT_GE(1 - std::pow(missed, plan.tables), recall);
     EXPECT_LT(1 - std::pow(missed, plan.tables - 1), recall);
@@ -86,12 +86,12 @@ TEST_F(Search, ProbingEveryCellFindsTheNearestOfOtherImages) {
   std::vector<std::vector<std::int32_t>> cells;
   for (const Image& image : images) cells.push_back(partition.assign(image.descriptors, threaded));
   const Shard shard(partition, images, {cells.begin(), cells.end()});
-  const Neighbours found = shard.search(gallery, 100, {3, {}}, threaded);
+  const Neighbours found = shard.search(set, 100, {3, {}}, threaded);
   for (std::size_t query = 0; query < all.size(); query += 7) {
     std::vector<std::tuple<int, int, int>> expected;
     for (std::size_t other = 0; other < all.size(); ++other) {
-      const Gallery::Entry entry = gallery[other];
-      if (entry.image == gallery[query].image) continue;
+      const DescriptorSet::Entry entry = set[other];
+      if (entry.image == set[query].image) continue;
       expected.emplace_back(squared_distance(all[query], all[other]), entry.image, entry.feature);
     }
     std::sort(expected.begin(), expected.end());

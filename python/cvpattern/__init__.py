@@ -4,40 +4,8 @@ Start with :func:`discover`. The public names are listed in ``__init__.pyi`` and
 use, so that ``import cvpattern`` costs next to nothing.
 """
 
-from importlib import import_module
+import lazy_loader
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "Collection": "collection",
-    "CosetGraph": "coset_graph",
-    "Features": "features",
-    "ImageInfo": "result",
-    "Instance": "result",
-    "Link": "result",
-    "Pattern": "result",
-    "Result": "result",
-    "Skipped": "result",
-    "SkippedImageWarning": "reading",
-    "UnreadableImageError": "reading",
-    "cosets": "coset_graph",
-    "discover": "discovery",
-    "extract": "extraction",
-    "group_matches": "motions",
-    "load": "result_file",
-    "prune": "pruning",
-}
-_MODULES = ("hierarchy", "neighbours", "plot", "pruning")
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> object:
-    if name in _MODULES:
-        return import_module(f"{__name__}.{name}")
-    if name in _HOMES:
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted([*_HOMES, *_MODULES, "__version__"])
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

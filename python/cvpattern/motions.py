@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Doubles, Ints, numeric_rows
+from ._util.arrays import Doubles, Ints, numeric_rows
 
 # Three quarters of the points of an image 640 across lie about this near to its centre.
 _RADIUS = 250

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._arrays import Bytes, Ints
-from ._checks import check_integer
 from ._core import search as _search
+from ._util.arrays import Bytes, Ints
+from ._util.checks import check_integer
 
 _EXACT_UP_TO = 8192  # descriptors; a partition of so few saves no time
 _CELL_SIZE = 160

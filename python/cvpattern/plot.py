@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Doubles
-from ._checks import check_integer
-from .crops import read_pixels, thumbnail
-from .labels import count, flags, image_name, pattern_colour, pattern_name
+from ._util.arrays import Doubles
+from ._util.checks import check_integer
+from ._util.text import count
 from .reading import UnreadableImageError
-from .result import ImageInfo, Instance, Link, Pattern, Result
+from .results.crops import read_pixels, thumbnail
+from .results.labels import image_name, pattern_colour, pattern_name
+from .results.model import ImageInfo, Instance, Link, Pattern, Result
 
 try:
     from matplotlib.axes import Axes
@@ -58,7 +59,7 @@ def outlines(
             if instance.image == image:
                 _outline(ax, instance.polygon, colour)
                 if labels:
-                    _label(ax, instance, " ".join([str(index + 1), *flags(instance)]), colour)
+                    _label(ax, instance, " ".join([str(index + 1), *instance._flags]), colour)
     return ax
 
 
@@ -86,7 +87,7 @@ def instances(
         right = left + crop.shape[1] / crop.shape[0]
         ax.imshow(crop, extent=(left, right, 1, 0))
         if labels:
-            caption = "\n".join([image_name(instance._image), *flags(instance)])
+            caption = "\n".join([image_name(instance._image), *instance._flags])
             middle = (left + right) / 2
             ax.text(middle, 1.03, caption, ha="center", va="top", size=8, parse_math=False)
         left = right + 0.05

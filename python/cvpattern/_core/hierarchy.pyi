@@ -1,4 +1,4 @@
-from .._arrays import Doubles, Ints
+from .._util.arrays import Doubles, Ints
 
 class Network:
     def __init__(self, size: int, sources: Ints, targets: Ints, weights: Doubles, /) -> None: ...

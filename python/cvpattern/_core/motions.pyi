@@ -1,3 +1,3 @@
-from .._arrays import Floats, Ints
+from .._util.arrays import Floats, Ints
 
 def group_matches(matches: Floats, /) -> Ints: ...

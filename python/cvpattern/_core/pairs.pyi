@@ -1,4 +1,4 @@
-from .._arrays import Floats, Ints
+from .._util.arrays import Floats, Ints
 
 def strong_subgraphs(
     matches: Floats,

@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Doubles, Flags, Floats, Ints
+from .._util.arrays import Doubles, Flags, Floats, Ints
 
 _Layout = tuple[Floats, Ints]  # keypoints, starts
 _Graph = tuple[NDArray[np.int64], Ints, Ints]  # indptr, indices, squared distances

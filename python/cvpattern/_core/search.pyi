@@ -3,7 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bytes, Ints
+from .._util.arrays import Bytes, Ints
 
 _Partition = tuple[Bytes, Ints, Bytes, int]  # branches, starts, centres, beam
 _Tables = tuple[Ints, Ints, Ints]  # image, feature, distance

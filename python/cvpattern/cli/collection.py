@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .._files import printable
-from ..labels import count
+from .._util.text import count, printable, shortened
+from ..options.verified import VerifiedOptions
 from . import options, outputs
 from .console import checking, progress_bar, working
 from .process import keep_freed_memory
@@ -29,6 +30,7 @@ Examples:
 """
 
 _NAMES_SHOWN = 10
+_HELP = {field.name: field.metadata["help"] for field in fields(VerifiedOptions)}
 
 _File = Annotated[str, typer.Argument(metavar="COLLECTION", help="The collection's file.")]
 
@@ -99,9 +101,7 @@ def _looks_like_input(file: str) -> bool:
 
 def _listed(heading: str, names: list[str]) -> Iterator[str]:
     yield heading
-    yield from (f"    {name}" for name in names[:_NAMES_SHOWN])
-    if len(names) > _NAMES_SHOWN:
-        yield f"    ... and {len(names) - _NAMES_SHOWN:,} more"
+    yield from shortened(names, _NAMES_SHOWN)
 
 
 def _changes(changes: "Changes") -> Iterator[str]:
@@ -118,39 +118,30 @@ def _state(file: str, collection: "Collection") -> Iterator[str]:
     yield f"{file} holds {count(len(collection), 'image')}, at {collection.detail} detail."
 
 
+@outputs.with_outputs()
 def search(
     file: _File,
     image: Annotated[str, typer.Argument(metavar="IMAGE", help="What to look for.")],
+    wanted: outputs.Outputs,
     box: Annotated[
         str | None,
         typer.Option(metavar="X,Y,W,H", help="Look only for this part of the image, in pixels."),
     ] = None,
-    json: outputs.Json = None,
-    report: outputs.Report = None,
-    coco: outputs.Coco = None,
-    csv: outputs.Csv = None,
-    links_csv: outputs.LinksCsv = None,
-    graphml: outputs.Graphml = None,
-    mirror: Annotated[bool, typer.Option(help="Find mirrored copies.")] = True,
-    negatives: Annotated[bool, typer.Option(help="Find copies with inverted intensity.")] = False,
+    mirror: Annotated[bool, typer.Option(help=_HELP["mirror"])] = VerifiedOptions.mirror,
+    negatives: Annotated[bool, typer.Option(help=_HELP["negatives"])] = VerifiedOptions.negatives,
     threads: options.Threads = None,
-    quiet: outputs.Quiet = False,
 ) -> None:
     """Find every occurrence of an image in a collection."""
     keep_freed_memory()
-    wanted = outputs.Outputs(
-        json=json, report=report, coco=coco, csv=csv, links_csv=links_csv, graphml=graphml,
-        quiet=quiet,
-    )  # fmt: skip
     with checking():
         from ..collection import Collection
-        from ..masks import single_image
+        from ..reading.masks import single_image
 
         numbers = None if box is None else _numbers(box)
         query = single_image("the query", image)
         wanted.check([Path(file), Path(image)])
-    with working(quiet):
-        with Collection(file, create=False) as collection, progress_bar(quiet) as progress:
+    with working(wanted.quiet):
+        with Collection(file, create=False) as collection, progress_bar(wanted.quiet) as progress:
             result = collection.search(
                 query,
                 box=numbers,

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import typer
 
-from .._files import printable
+from .._util.text import printable
 
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
 

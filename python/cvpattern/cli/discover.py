@@ -22,17 +22,13 @@ Examples:
 
 
 @with_method_flags
+@outputs.with_outputs()
 def command(
     inputs: Annotated[
         list[str],
         typer.Argument(metavar="INPUT", help="Images, PDFs, or folders; or one collection."),
     ],
-    json: outputs.Json = None,
-    report: outputs.Report = None,
-    coco: outputs.Coco = None,
-    csv: outputs.Csv = None,
-    links_csv: outputs.LinksCsv = None,
-    graphml: outputs.Graphml = None,
+    wanted: outputs.Outputs,
     against: Annotated[
         list[str] | None,
         typer.Option(
@@ -50,7 +46,6 @@ def command(
     threads: options.Threads = None,
     scheduler: options.Scheduler = None,
     strict: options.Strict = False,
-    quiet: outputs.Quiet = False,
     **flags: Any,
 ) -> None:
     """Find what repeats in images.
@@ -59,17 +54,13 @@ def command(
     """
     keep_freed_memory()
     given = {name: value for name, value in flags.items() if value is not None}
-    wanted = outputs.Outputs(
-        json=json, report=report, coco=coco, csv=csv, links_csv=links_csv, graphml=graphml,
-        quiet=quiet,
-    )  # fmt: skip
     with checking():
         method_options(method, given)
         wanted.check([Path(name) for name in (*inputs, *(against or ()), masks) if name])
-    with working(quiet):
+    with working(wanted.quiet):
         from ..discovery import discover
 
-        with options.client_of(scheduler) as client, progress_bar(quiet) as progress:
+        with options.client_of(scheduler) as client, progress_bar(wanted.quiet) as progress:
             result = discover(
                 inputs,
                 method=method,

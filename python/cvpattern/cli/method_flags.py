@@ -2,45 +2,42 @@
 
 from collections.abc import Callable
 from dataclasses import Field, fields
-from inspect import Parameter, signature
+from inspect import Parameter
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Optional, TypeVar, Union, get_args, get_origin
 
 import typer
 
 from ..options import METHODS
+from .signatures import flag, replace_parameter
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
 def with_method_flags(command: Command) -> Command:
-    """Show Typer the flags in place of ``command``'s ``**options``. One not given is None."""
+    """Show Typer the flags in place of ``command``'s ``**flags``. One not given is None."""
     owners: dict[str, dict[str, Field[Any]]] = {}
     for method, kind in METHODS.items():
         for field in fields(kind):
             owners.setdefault(field.name, {})[method] = field
-    flags = [_parameter(name, by_method) for name, by_method in owners.items()]
-    own = signature(command)
-    named = [p for p in own.parameters.values() if p.kind is not Parameter.VAR_KEYWORD]
-    command.__signature__ = own.replace(parameters=[*named, *flags])  # type: ignore[attr-defined]
-    command.__annotations__ = {p.name: p.annotation for p in [*named, *flags]}
+    replace_parameter(command, "flags", [_parameter(*each) for each in owners.items()])
     return command
 
 
 def _parameter(name: str, by_method: dict[str, Field[Any]]) -> Parameter:
     kind = _value_type(next(iter(by_method.values())).type)
-    flag = name.replace("_", "-")
+    word = name.replace("_", "-")
     methods_by_help: dict[str, list[str]] = {}
     for method, field in by_method.items():
         methods_by_help.setdefault(_help(field), []).append(method)
     option = typer.Option(
-        f"--{flag}/--no-{flag}" if kind is bool else f"--{flag}",
+        f"--{word}/--no-{word}" if kind is bool else f"--{word}",
         help=" ".join(f"[{', '.join(names)}] {text}" for text, names in methods_by_help.items()),
         metavar={int: "N", float: "X", str: "NAME"}.get(kind),
         show_default=False,
     )
     annotation = Annotated[Optional[kind], option]  # type: ignore[valid-type]  # noqa: UP045
-    return Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    return flag(name, annotation)
 
 
 def _value_type(hint: Any) -> Any:

@@ -44,7 +44,7 @@ def client_of(scheduler: str | None) -> Iterator["Client | None"]:
     if scheduler is None:
         yield None
         return
-    from ..cluster import connected
+    from ..runtime.cluster import connected
 
     with connected(scheduler) as client:
         yield client

@@ -2,17 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from .._files import check_writable, is_stream, printable
+from .._util.files import check_writable, is_stream
+from .._util.text import printable
 from .console import note
+from .signatures import flag, replace_parameter
 
 if TYPE_CHECKING:
-    from ..result import Result
+    from ..results.model import Result
 
 STDOUT = "-"
 
@@ -21,30 +24,45 @@ def _file_option(flag: str, text: str) -> object:
     return typer.Option(flag, metavar="FILE", help=text)
 
 
-Json = Annotated[str | None, _file_option("--json", "Save the result; - prints it.")]
-Report = Annotated[
-    Path | None, typer.Option("--report", metavar="DIR", help="Write a web page of the evidence.")
-]
-Coco = Annotated[Path | None, _file_option("--coco", "Export the outlines as COCO annotations.")]
-Csv = Annotated[Path | None, _file_option("--csv", "Export a table of the instances.")]
-LinksCsv = Annotated[Path | None, _file_option("--links-csv", "Export a table of the links.")]
-Graphml = Annotated[
-    Path | None, _file_option("--graphml", "Export a graph of the images that share a pattern.")
-]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and no summary.")]
+
+
+def with_outputs(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command a flag for each field of :class:`Outputs`, gathered in its ``wanted``."""
+    flags = [flag(f.name, f.type, f.default) for f in fields(Outputs) if f.name not in without]
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def gathering(**given: Any) -> None:
+            wanted = Outputs(**{each.name: given.pop(each.name) for each in flags})
+            command(wanted=wanted, **given)
+
+        replace_parameter(gathering, "wanted", flags)
+        return gathering
+
+    return decorate
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
     """Where a result goes."""
 
-    json: str | None = None
-    report: Path | None = None
-    coco: Path | None = None
-    csv: Path | None = None
-    links_csv: Path | None = None
-    graphml: Path | None = None
-    quiet: bool = False
+    json: Annotated[str | None, _file_option("--json", "Save the result; - prints it.")] = None
+    report: Annotated[
+        Path | None,
+        typer.Option("--report", metavar="DIR", help="Write a web page of the evidence."),
+    ] = None
+    coco: Annotated[
+        Path | None, _file_option("--coco", "Export the outlines as COCO annotations.")
+    ] = None
+    csv: Annotated[Path | None, _file_option("--csv", "Export a table of the instances.")] = None
+    links_csv: Annotated[
+        Path | None, _file_option("--links-csv", "Export a table of the links.")
+    ] = None
+    graphml: Annotated[
+        Path | None, _file_option("--graphml", "Export a graph of the images that share a pattern.")
+    ] = None
+    quiet: Quiet = False
 
     def check(self, inputs: Sequence[Path]) -> None:
         """Raise unless all can be written without harm to ``inputs``, which may be folders."""
@@ -64,8 +82,8 @@ class Outputs:
 
     def write(self, result: "Result") -> None:
         """Write every output, then the summary. The report takes longest and comes late."""
-        from ..result_file import to_json
-        from ..summary import summarise
+        from ..results.saving import to_json
+        from ..results.summary import summarise
 
         if self.json == STDOUT:
             print(to_json(result), end="", flush=True)
@@ -94,7 +112,7 @@ class Outputs:
 
     def _files(self) -> list[tuple[Path, Callable[["Result", Path], None]]]:
         """The single files asked for, each with what writes it."""
-        from ..result import Result
+        from ..results.model import Result
 
         writers = (
             (None if self.json == STDOUT else self.json, Result.save),
@@ -120,8 +138,7 @@ def _is_image(path: Path) -> bool:
 
 def _files_of(inputs: Sequence[Path]) -> Iterator[Path | str | None]:
     """A generator, so that folders are walked only for an output that exists already."""
-    from ..features import Features
-    from ..reading import gather
+    from ..reading import Extracted, gather
 
     yield from inputs
-    yield from (item.path for item in gather(inputs) if not isinstance(item, Features))
+    yield from (item.path for item in gather(inputs) if not isinstance(item, Extracted))

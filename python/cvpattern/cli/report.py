@@ -1,5 +1,6 @@
 """``cvpattern report``."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,24 +16,19 @@ Example:
 """
 
 
+@outputs.with_outputs("json", "report")
 def command(
     file: Annotated[Path, typer.Argument(metavar="RESULT.json", help="A saved result.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the page.")],
-    coco: outputs.Coco = None,
-    csv: outputs.Csv = None,
-    links_csv: outputs.LinksCsv = None,
-    graphml: outputs.Graphml = None,
-    quiet: outputs.Quiet = False,
+    wanted: outputs.Outputs,
 ) -> None:
     """Write the web page of a saved result."""
-    from ..result_file import load
+    from ..results.loading import load
 
-    wanted = outputs.Outputs(
-        report=folder, coco=coco, csv=csv, links_csv=links_csv, graphml=graphml, quiet=quiet
-    )
+    wanted = replace(wanted, report=folder)
     with checking():
         result = load(file)
         paths = (image.source.path for image in result.images if image.source)
         wanted.check([file, *filter(None, paths)])
-    with working(quiet):
+    with working(wanted.quiet):
         wanted.write(result)

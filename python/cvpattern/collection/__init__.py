@@ -2,7 +2,7 @@
 
 from .adding import Changes
 from .database import BadCollectionError
-from .handle import Collection
+from .handle import Collection, open_corpus
 from .snapshot import StaleCollectionWarning
 
-__all__ = ["BadCollectionError", "Changes", "Collection", "StaleCollectionWarning"]
+__all__ = ["BadCollectionError", "Changes", "Collection", "StaleCollectionWarning", "open_corpus"]

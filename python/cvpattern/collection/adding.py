@@ -8,12 +8,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from pathlib import Path
 
-from ..execution import Runner
-from ..intake import attempts
-from ..labels import count
-from ..masks import Masks
+from .._util.text import count
+from ..corpus.intake import attempts
 from ..reading import Source, UnreadableImageError
-from ..result import Skipped
+from ..reading.masks import Masks
+from ..results.model import Skipped
+from ..runtime import Runner
 from . import catalogue
 from .catalogue import Key, Record, origin_of, record_of
 from .contents import EXTRACTION, Content, extract_content, write_content

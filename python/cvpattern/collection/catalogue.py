@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from .._util.places import locate, places_from, way_from
 from ..reading import Size, Source, source_for
 from ..reading.errors import blaming
 
@@ -36,9 +37,8 @@ class Record:
         """Where the file is or, if it is missing, was."""
         if len(self.places) < 2:
             return next(iter(self.places), None)
-        found = [place for place in self.places if stamp_of(place)]
-        alike = [place for place in found if _same_size(stamp_of(place), self.stamp)]
-        return (alike or found or self.places)[0]
+        found = locate(self.places, lambda place: _same_size(stamp_of(place), self.stamp))
+        return found or self.places[0]
 
     @property
     def key(self) -> Key:
@@ -97,17 +97,14 @@ def read_records(db: sqlite3.Connection, folder: Path) -> list[Record]:
 
 
 def _places(folder: Path, absolute: bytes | None, relative: bytes | None) -> tuple[Path, ...]:
-    paths = (os.path.normpath(folder / os.fsdecode(each)) for each in (relative, absolute) if each)
-    return tuple(map(Path, dict.fromkeys(paths)))
+    return places_from(folder, (os.fsdecode(each) for each in (relative, absolute) if each))
 
 
 def write_record(db: sqlite3.Connection, record: Record, folder: Path) -> Record:
     """Insert or replace it, along with any row that another process has made for its file."""
     path, name = record.path, os.fsencode(record.name)
     absolute = os.fsencode(path) if path else None
-    relative = None
-    if path and path.drive == folder.drive:
-        relative = os.fsencode(Path(os.path.relpath(path, folder)).as_posix())
+    relative = os.fsencode(way_from(folder, path)) if path else None
     same = "absolute = ?1" if path else "name = ?1 AND absolute IS NULL"
     db.execute(
         f"DELETE FROM images WHERE {same} AND page IS ?2 AND relative IS ?3 AND id IS NOT ?4",

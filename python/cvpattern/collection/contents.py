@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Bytes
+from .._util.arrays import Bytes
+from ..corpus import OutdatedError
+from ..features.pictures import Picture, PixelCache, digest_of, picture_of_working
 from ..reading import Source
-from ..verified.views import PixelCache, View, digest_of, view_of_working
-from ..working import WorkingImage, read_working
-from .database import ChangedError, Database, pack
+from ..reading.working import WorkingImage, read_working
+from .database import Database, pack
 
 # Raise this when a release changes the features that an image gives, so that none are mixed.
 EXTRACTION = "1"
@@ -29,12 +30,12 @@ class Content(NamedTuple):
 
 def extract_content(source: Source, mask: Source | None, detail: str) -> Content:
     working = read_working(source, mask, detail)
-    view = view_of_working(working, digest_of(working.for_core(), working.full_size), None)
-    sizes = np.array([view.size, view.full_size], np.int64)
+    picture = picture_of_working(working, digest_of(working.for_core(), working.full_size), None)
+    sizes = np.array([picture.size, picture.full_size], np.int64)
     allowed = [] if working.allowed is None else [np.packbits(working.allowed, axis=1)]
     return Content(
-        view.digest,
-        pack([sizes, view.keypoints, view.descriptors, view.isolation]),
+        picture.digest,
+        pack([sizes, picture.keypoints, picture.descriptors, picture.isolation]),
         pack([sizes, working.pixels, *allowed]),
     )
 
@@ -44,14 +45,14 @@ def write_content(db: sqlite3.Connection, content: Content) -> None:
     db.execute("INSERT OR IGNORE INTO pixels VALUES (?, ?)", (content.digest, content.pixels))
 
 
-def read_view(db: sqlite3.Connection, pixels: "StoredPixels") -> View:
+def read_picture(db: sqlite3.Connection, pixels: "StoredPixels") -> Picture:
     row = db.execute("SELECT arrays FROM features WHERE digest = ?", (pixels.digest,)).fetchone()
     if row is None:
         raise pixels.database.damaged("an image has no features")
     sizes, keypoints, descriptors, isolation = pixels.database.unpack(row[0])
     size, full_size = map(tuple, sizes.tolist())
     arrays = _aligned(keypoints), _aligned(descriptors), _aligned(isolation)
-    return View(*arrays, size, full_size, pixels.digest, pixels)
+    return Picture(*arrays, size, full_size, pixels.digest, pixels)
 
 
 def _aligned(array: NDArray[Any]) -> NDArray[Any]:
@@ -64,7 +65,7 @@ def _aligned(array: NDArray[Any]) -> NDArray[Any]:
 
 @dataclass(frozen=True)
 class StoredPixels:
-    """A view's pixels. Sent to a worker, it takes them along: workers never open the file."""
+    """A picture's pixels. Sent to a worker, it takes them along: workers never open the file."""
 
     database: Database
     cache: PixelCache
@@ -77,7 +78,7 @@ class StoredPixels:
         with self.database.reading() as db:
             row = db.execute("SELECT arrays FROM pixels WHERE digest=?", (self.digest,)).fetchone()
         if row is None:
-            raise ChangedError(f"an image was removed from {self.database.name} meanwhile")
+            raise OutdatedError(f"an image was removed from {self.database.name} meanwhile")
         sizes, pixels, *mask = self.database.unpack(row[0])
         allowed = np.unpackbits(mask[0], axis=1, count=pixels.shape[1]) if mask else None
         return WorkingImage(pixels, tuple(sizes[1].tolist()), allowed)

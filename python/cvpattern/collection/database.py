@@ -19,9 +19,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._files import PathLike
-from ..execution import Runner
+from .._util.files import PathLike
+from ..corpus import OutdatedError
 from ..reading.locks import ForkSafeLock
+from ..runtime import Runner
 
 VERSION = 1
 _APPLICATION_ID = b"CVPT"
@@ -54,10 +55,6 @@ Arrays = Sequence[NDArray[Any]]
 
 class BadCollectionError(ValueError):
     """A file is no collection, is damaged, or comes from a newer version."""
-
-
-class ChangedError(OSError):
-    """Another process removed an image that this one was about to use."""
 
 
 def is_collection(path: PathLike, alone: bool) -> bool:
@@ -198,7 +195,7 @@ class Database:
                     f"cannot write {self.name}: it or its folder is read-only or gone ({error})"
                 )
             case sqlite3.SQLITE_CONSTRAINT:
-                return ChangedError(f"another process changed {self.name} meanwhile; try again")
+                return OutdatedError(f"another process changed {self.name} meanwhile; try again")
         return self.damaged(error)
 
     def damaged(self, cause: object) -> BadCollectionError:
@@ -207,7 +204,7 @@ class Database:
         )
 
     def unpack(self, packed: bytes) -> list[NDArray[Any]]:
-        """The arrays that :func:`pack` was given, as read-only views of ``packed``."""
+        """The arrays that :func:`pack` was given, as read-only pictures of ``packed``."""
         try:
             return unpack(packed)
         except (ValueError, TypeError) as error:

@@ -1,29 +1,26 @@
 """The collection as its users hold it."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._checks import check_choice, check_flag, check_number
-from .._files import PathLike
-from .._settings import library_settings
-from ..execution import Progress, Runner, runner_for
-from ..features import Features
-from ..intake import check_entries, nothing_usable, warn_of_skipped
-from ..masks import MaskInputs, Masks, single_image
+from .._util.checks import check_choice, check_flag, check_number
+from .._util.files import PathLike
+from .._util.settings import library_settings
+from ..corpus import Corpus, FileCorpus, retrying
+from ..corpus.intake import check_entries, nothing_usable, warn_of_skipped
+from ..dispatch import discover_in
 from ..options import DETAILS
 from ..options.verified import VerifiedOptions
-from ..reading import ImageLike, Inputs, gather
-from ..result import Result
-from .adding import Changes, Update, check_detail
+from ..reading import Extracted, ImageLike, Inputs, gather
+from ..reading.masks import MaskInputs, Masks, single_image
+from ..results.model import Result
+from ..runtime import Progress, Runner, runner_for
+from .adding import Changes, Update
 from .catalogue import Record, delete_records, read_records
-from .database import Database
-from .recalling import Recalling, forget_all
-from .shelves import Shelves
-from .snapshot import Snapshot, retrying
+from .database import Database, is_collection
+from .stored import StoredCorpus
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -58,8 +55,8 @@ class Collection:
         check_number("timeout", timeout, 0)
         if detail is not None:
             check_choice("detail", detail, DETAILS)
-        self._held: Snapshot | None = Snapshot(Database(path, create, timeout))
-        self._detail, self._name = detail, os.fsdecode(path)
+        self._held: StoredCorpus | None = StoredCorpus(Database(path, create, timeout), detail)
+        self._name = os.fsdecode(path)
         self._checked_detail(detail)
 
     def __enter__(self) -> "Collection":
@@ -133,7 +130,7 @@ class Collection:
             given = None if masks is None else Masks(masks)
             update = Update(self._database, self._checked_detail(detail), given)
             gathered = gather(images)
-            entries = [entry for entry in gathered if not isinstance(entry, Features)]
+            entries = [entry for entry in gathered if not isinstance(entry, Extracted)]
             if len(entries) < len(gathered):
                 raise TypeError("a collection keeps pixels too, so it needs images, not Features")
             check_entries(entries, given or Masks(None), strict)
@@ -200,9 +197,9 @@ class Collection:
         -------
         Result
         """
-        from ..discovery import discover
-
-        return discover(self, rebuild=rebuild, **options)
+        against = options.pop("against", None)
+        other = None if against is None else open_corpus(against)
+        return discover_in(self._corpus, other, rebuild=rebuild, **options)
 
     def search(
         self,
@@ -237,30 +234,17 @@ class Collection:
         options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)
         runner, query = Runner(threads, progress), single_image("the query", image)
         with library_settings():
-            return retrying(lambda: search(self._snapshot(), query, box, options, runner))
+            return retrying(lambda: search(self._corpus.snapshot(), query, box, options, runner))
+
+    @property
+    def _corpus(self) -> StoredCorpus:
+        if self._held is None:
+            raise ValueError(f"the collection {self._name} is closed")
+        return self._held
 
     @property
     def _database(self) -> Database:
-        if self._held is None:
-            raise ValueError(f"the collection {self._name} is closed")
-        return self._held.database
-
-    def _snapshot(self) -> Snapshot:
-        self._held = snapshot = (self._held or Snapshot(self._database)).refreshed()
-        if not snapshot.views:
-            raise ValueError(f"{self._name} holds no image: add some first")
-        return snapshot
-
-    @contextmanager
-    def _stages(self, rebuild: bool) -> Iterator[Callable[..., Recalling]]:
-        """For one discovery: the pipeline's steps, which recall and store their work here."""
-        with Shelves(self._database) as shelves:
-            if rebuild:
-                forget_all(shelves)
-            yield partial(Recalling, shelves=shelves)
-            shelves.sweep()
-        if self._held:
-            self._held.forget_links()
+        return self._corpus.database
 
     def _records(self) -> list[Record]:
         with self._database.reading() as db:
@@ -269,5 +253,23 @@ class Collection:
     def _checked_detail(self, asked: str | None) -> str:
         if asked is not None:
             check_choice("detail", asked, DETAILS)
-        with self._database.reading() as db:
-            return check_detail(self._database, db, asked or self._detail)
+        return self._corpus.detail(asked)
+
+
+def open_corpus(inputs: Inputs | Collection) -> Corpus:
+    """The collection that the inputs are, or else their images."""
+    items = inputs if isinstance(inputs, list | tuple) else [inputs]
+    for item in items:
+        if isinstance(item, Collection) or (
+            isinstance(item, str | os.PathLike) and is_collection(item, len(items) == 1)
+        ):
+            if len(items) > 1:
+                raise ValueError(
+                    f"{item} is a collection, so it must be the only input: add the others to it, "
+                    "or set them against it"
+                )
+            return (
+                item if isinstance(item, Collection) else Collection(item, create=False)
+            )._corpus
+    assert not isinstance(inputs, Collection)
+    return FileCorpus(inputs)

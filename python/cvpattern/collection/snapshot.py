@@ -1,30 +1,24 @@
 """A collection as it was at one moment, in memory."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from .._files import printable
-from .._warnings import warn
-from ..execution import Runner
-from ..intake import Entry, Indexed
-from ..labels import count
+from .._util.text import count, first_few, printable
+from .._util.warnings import warn
+from ..corpus import Entry, Indexed
+from ..features.pictures import Picture, PixelCache
 from ..reading import UnreadableImageError
+from ..runtime import Runner
 from ..verified.proposing import Search
-from ..verified.views import PixelCache, View
 from .adding import check_detail
+from .cache import WorkCache
 from .catalogue import Record, read_records
-from .contents import StoredPixels, read_view
-from .database import ChangedError, Database, settings_in
+from .contents import StoredPixels, read_picture
+from .database import Database, settings_in
 from .recalling import Recalling, stored_links
-from .shelves import Shelves
 
 if TYPE_CHECKING:
     from ..verified.lookup import Gallery
-
-R = TypeVar("R")
-
-_ATTEMPTS = 5
 
 
 class StaleCollectionWarning(UserWarning):
@@ -37,8 +31,8 @@ class Snapshot:
     revision: str | None = None
     detail: str | None = None  # None while there are no features
     records: list[Record] = field(default_factory=list)
-    views: dict[bytes, View] = field(default_factory=dict)  # by digest
-    cache: PixelCache = field(default_factory=PixelCache)
+    pictures: dict[bytes, Picture] = field(default_factory=dict)  # by digest
+    pixels: PixelCache = field(default_factory=PixelCache)
     _gallery: "tuple[int, list[Record], Gallery] | None" = None
 
     def refreshed(self) -> "Snapshot":
@@ -48,20 +42,20 @@ class Snapshot:
             if revision == self.revision:
                 return self
             records = read_records(db, self.database.path.parent)
-            views = {
-                digest: self.views[digest]
-                if digest in self.views
-                else read_view(db, StoredPixels(self.database, self.cache, digest))
+            pictures = {
+                digest: self.pictures[digest]
+                if digest in self.pictures
+                else read_picture(db, StoredPixels(self.database, self.pixels, digest))
                 for digest in dict.fromkeys(record.digest for record in records if record.digest)
             }
-            detail = check_detail(self.database, db, None) if views else None
-        return Snapshot(self.database, revision, detail, records, views, self.cache)
+            detail = check_detail(self.database, db, None) if pictures else None
+        return Snapshot(self.database, revision, detail, records, pictures, self.pixels)
 
     def entry(self, record: Record) -> Indexed:
         assert record.digest
-        view = self.views[record.digest]
-        pixels = StoredPixels(self.database, self.cache, record.digest)
-        return Indexed(record.shown, record.source(view.full_size), view, pixels.working)
+        picture = self.pictures[record.digest]
+        pixels = StoredPixels(self.database, self.pixels, record.digest)
+        return Indexed(record.shown, record.source(picture.full_size), picture, pixels.working)
 
     def entries(self) -> list[Entry]:
         """What ``gather`` would give for the images, had it read them too."""
@@ -79,10 +73,9 @@ class Snapshot:
             ("has changed", [record.shown for record in records if record.outdated]),
         ):
             if names:
-                some = ", ".join(names[:3]) + ", ..." * (len(names) > 3)
                 message = (
                     f"the file {trouble} for {count(len(names), 'image')} of {self.database.name} "
-                    f"({some}); what was indexed is used"
+                    f"({first_few(names, 3)}); what was indexed is used"
                 )
                 warn(printable(message), StaleCollectionWarning)
 
@@ -92,25 +85,15 @@ class Snapshot:
             from ..verified.lookup import Gallery
 
             records = sorted((r for r in self.records if r.digest), key=lambda r: r.digest or b"")
-            views = [self.views[record.digest or b""] for record in records]
-            with Shelves(self.database) as shelves:
-                stages = Recalling(views, Search((0,), False), runner, shelves=shelves)
+            pictures = [self.pictures[record.digest or b""] for record in records]
+            with WorkCache(self.database) as cache:
+                stages = Recalling(pictures, Search((0,), False), runner, cache=cache)
                 partition, cells = stages.cells()
-                links = list(stored_links(shelves, views))
-            gallery = Gallery(views, partition, cells, links, runner.threads)
+                links = list(stored_links(cache, pictures))
+            gallery = Gallery(pictures, partition, cells, links, runner.threads)
             self._gallery = runner.threads, records, gallery
         return self._gallery[1:]
 
     def forget_links(self) -> None:
         """After a discovery, a search has new links to follow."""
         self._gallery = None
-
-
-def retrying(run: Callable[[], R]) -> R:
-    """``run`` again, on a new snapshot, if another process removes images from under it."""
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            return run()
-        except ChangedError:
-            continue
-    return run()

@@ -5,9 +5,9 @@ import sys
 import numpy as np
 
 from .. import _core
-from .._arrays import Doubles
-from .._checks import check_choice, check_integer
-from ..execution import thread_count
+from .._util.arrays import Doubles
+from .._util.checks import check_choice, check_integer
+from ..runtime import thread_count
 from ._dioid import dioid_power
 from ._matrices import Entries, MatrixLike, checked
 

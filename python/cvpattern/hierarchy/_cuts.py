@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from .._arrays import Doubles, Flags, Ints, numeric_rows
-from .._checks import check_flag, check_integer, check_number
+from .._util.arrays import Doubles, Flags, Ints, numeric_rows
+from .._util.checks import check_flag, check_integer, check_number
 
 _CLEAR_RATIO = 4  # gaps this wide are all as good, and the lowest is taken
 _REACH = 3  # a single cluster takes in what lies within so many times its own spacing

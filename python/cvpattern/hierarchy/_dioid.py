@@ -3,9 +3,9 @@
 import numpy as np
 
 from .. import _core
-from .._arrays import Doubles
-from .._checks import check_integer
-from ..execution import thread_count
+from .._util.arrays import Doubles
+from .._util.checks import check_integer
+from ..runtime import thread_count
 from ._matrices import MatrixLike, checked, dense
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles, numeric_rows
-from ..execution import thread_count
+from .._util.arrays import Doubles, numeric_rows
+from ..runtime import thread_count
 
 
 def forsyth(points: ArrayLike, *, threads: int | None = None) -> Doubles:

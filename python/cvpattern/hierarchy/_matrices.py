@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _core
-from .._arrays import Doubles, Ints
+from .._util.arrays import Doubles, Ints
 
 
 @runtime_checkable

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .._arrays import Doubles, Ints
+from .._util.arrays import Doubles, Ints
 from ..features import Features
 from ..neighbours import nearest
-from ..result import Instance, Link, Pattern
-from . import Findings
+from ..results.model import Findings, Instance, Link, Pattern
 
 _DESCRIPTOR_NORM = 512
 _PIXEL = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])

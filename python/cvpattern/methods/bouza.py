@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import hierarchy
-from .._arrays import Doubles, Ints
+from .._util.arrays import Doubles, Ints
 from ..features import Features
 from ..options.pairs import BouzaOptions
-from . import Findings, _pairs
+from ..results.model import Findings
+from . import _pairs
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import _core, hierarchy
-from .._arrays import Doubles, Ints
+from .._util.arrays import Doubles, Ints
 from ..features import Features
 from ..hierarchy._cuts import least_cluster
 from ..options.pairs import WangMaOptions
-from . import Findings, _pairs
+from ..results.model import Findings
+from . import _pairs
 
 _CANDIDATES = 2  # matches of one feature
 _SPLIT_GAP = 3  # matches that move as one are parted only by a clear gap

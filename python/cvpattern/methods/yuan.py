@@ -8,14 +8,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Doubles, Flags, Ints
 from .._core import pruning as _pruning
-from ..coset_graph import CosetGraph, cosets
+from .._util.arrays import Doubles, Flags, Ints
 from ..features import Features
 from ..options.yuan import YuanOptions
-from ..pruning import Fusion, fuse, prune_rounds
-from ..result import Instance, Link, Pattern
-from . import Findings
+from ..results.model import Findings, Instance, Link, Pattern
+from .coset_graph import CosetGraph, cosets
+from .pruning import Fusion, fuse, prune_rounds
 
 _PAIRS_SHOWN = 64
 _PointPairs = dict[tuple[int, int], tuple[int, Doubles]]

@@ -6,7 +6,7 @@ A field's ``metadata["help"]`` is its line in ``--help``. Nothing here imports N
 from dataclasses import fields
 from difflib import get_close_matches
 
-from .._checks import check_choice
+from .._util.checks import check_choice
 from .pairs import BouzaOptions, WangMaOptions
 from .verified import VerifiedOptions
 from .yuan import YuanOptions

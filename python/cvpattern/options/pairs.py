@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .._checks import check_choice, check_integer, check_number
+from .._util.checks import check_choice, check_integer, check_number
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from .._checks import check_flag
+from .._util.checks import check_flag
 
 
 @dataclass(frozen=True, kw_only=True)

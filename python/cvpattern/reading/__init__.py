@@ -5,17 +5,18 @@
 """
 
 from .errors import SkippedImageWarning, UnreadableImageError
-from .inputs import ImageLike, Inputs, gather
+from .inputs import Extracted, ImageLike, Inputs, gather
 from .raster import MAX_PIXELS, Size
-from .source import Picture, Source, source_for
+from .source import Bitmap, Source, source_for
 from .walking import REPORT_MARKER
 
 __all__ = [
     "MAX_PIXELS",
     "REPORT_MARKER",
+    "Bitmap",
+    "Extracted",
     "ImageLike",
     "Inputs",
-    "Picture",
     "Size",
     "SkippedImageWarning",
     "Source",

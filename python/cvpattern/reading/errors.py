@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .._files import printable
+from .._util.text import printable
 
 
 class UnreadableImageError(ValueError):

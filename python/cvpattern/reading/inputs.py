@@ -4,17 +4,17 @@ import errno
 import io
 import os
 import stat
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._settings import library_settings
-from ..features import Features
+from .._util.settings import library_settings
 from . import kinds
 from .errors import RefusedError, UnreadableImageError, blaming
 from .files import pages_of
@@ -22,11 +22,19 @@ from .raster import check_size
 from .source import Source, source_for
 from .walking import walk
 
+
+class Extracted(ABC):
+    """An input that comes as features, and has no pixels to read."""
+
+    @abstractmethod
+    def _named(self, name: str) -> Self: ...
+
+
 ImageLike: TypeAlias = str | os.PathLike[str] | NDArray[Any] | Image.Image | Source
 Inputs: TypeAlias = (
-    ImageLike | Features | Iterable["Inputs"] | Mapping[str, ImageLike | Features]
+    ImageLike | Extracted | Iterable["Inputs"] | Mapping[str, ImageLike | Extracted]
 )  # fmt: skip
-Entry: TypeAlias = Source | Features | UnreadableImageError
+Entry: TypeAlias = Source | Extracted | UnreadableImageError
 
 
 @dataclass(frozen=True)
@@ -65,11 +73,8 @@ def gather(inputs: Inputs) -> list[Entry]:
 def _expand(inputs: object, name: str | None = None) -> Iterator[Entry | _File]:
     if isinstance(inputs, str | os.PathLike):
         yield from _expand_path(os.fsdecode(inputs), name)
-    elif isinstance(inputs, Features):
-        size = inputs.size
-        yield (
-            Features(inputs.keypoints, inputs.descriptors, size=size, name=name) if name else inputs
-        )
+    elif isinstance(inputs, Extracted):
+        yield inputs._named(name) if name else inputs
     elif isinstance(inputs, Source):
         yield replace(inputs, name=name or inputs.name)
     elif isinstance(inputs, Image.Image):

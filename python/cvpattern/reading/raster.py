@@ -1,4 +1,4 @@
-"""Decoded pixels on their way to a picture."""
+"""Decoded pixels on their way to a bitmap."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

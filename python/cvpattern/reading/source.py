@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .._arrays import Bytes, Flags
-from .._settings import library_settings
+from .._util.arrays import Bytes, Flags
+from .._util.settings import library_settings
 from . import files, tones
 from .errors import RefusedError, blaming
 from .raster import Raster, Request, Size, orientation_of, turned
 
 
 @dataclass(frozen=True)
-class Picture:
+class Bitmap:
     """The whole of an image, upright, at the size asked for.
 
     Its pixel (x, y) lies at ``(x + 0.5) * size[0] / w - 0.5`` of the full-size image, and y alike.
@@ -46,7 +46,7 @@ class Source:
         """The absolute path of the file, or None for an image in memory."""
         return self.content if isinstance(self.content, Path) else None
 
-    def read(self, fit: Callable[[Size], Size]) -> Picture:
+    def read(self, fit: Callable[[Size], Size]) -> Bitmap:
         """Grey pixels for matching, resized to ``fit(full size)``; stretched if dark or faded.
 
         Raises
@@ -56,11 +56,11 @@ class Source:
         """
         return self._read(fit, colour=False)
 
-    def read_colour(self, fit: Callable[[Size], Size]) -> Picture:
+    def read_colour(self, fit: Callable[[Size], Size]) -> Bitmap:
         """As :meth:`read`, but (h, w, 3) RGB pixels as a viewer shows them."""
         return self._read(fit, colour=True)
 
-    def _read(self, fit: Callable[[Size], Size], colour: bool) -> Picture:
+    def _read(self, fit: Callable[[Size], Size], colour: bool) -> Bitmap:
         def wanted(size: Size) -> Size:
             width, height = fit(size)
             return max(1, int(width)), max(1, int(height))
@@ -73,7 +73,7 @@ class Source:
             flat, alpha = tones.flatten(raster.image, colour)
             pixels = np.array(raster.render(flat if colour else tones.stretch(flat), wanted(size)))
             visible = None if alpha is None else np.asarray(raster.render(alpha, wanted(size))) > 0
-            return Picture(pixels, size, visible)
+            return Bitmap(pixels, size, visible)
 
     def _decoded(self, request: Request) -> AbstractContextManager[Raster]:
         if isinstance(self.content, Path):

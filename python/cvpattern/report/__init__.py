@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from .folder import check_target, writing
 
 if TYPE_CHECKING:
-    from ..execution import Progress
-    from ..result import Destination, Result
+    from ..results.model import Destination, Result
+    from ..runtime import Progress
 
 __all__ = ["check_target", "write"]
 
@@ -40,7 +40,7 @@ def write(
     Path
         Of ``index.html``.
     """
-    from ..execution import Runner
+    from ..runtime import Runner
     from .page import render
     from .pictures import draw
 

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
-from .._files import atomic_write
+from .._util.files import atomic_write
 
 MARKER = ".cvpattern-report"
 _PAGE = "index.html"

@@ -3,11 +3,11 @@
 from base64 import b64encode
 from collections.abc import Sequence
 
-from .._files import printable
-from ..crops import thumbnail
-from ..labels import count, flags, image_name, pattern_name
+from .._util.text import count, printable
 from ..reading import UnreadableImageError
-from ..result import Instance, Result
+from ..results.crops import thumbnail
+from ..results.labels import image_name, pattern_name
+from ..results.model import Instance, Result
 from .page import template
 from .pictures import jpeg
 
@@ -43,7 +43,7 @@ def _strip(instances: Sequence[Instance], title: str) -> dict[str, object]:
 
 
 def _tile(instance: Instance) -> dict[str, object]:
-    caption = ", ".join([image_name(instance._image), *flags(instance)])
+    caption = ", ".join([image_name(instance._image), *instance._flags])
     try:
         content = b64encode(jpeg(thumbnail(instance, _SIDE))).decode()
     except UnreadableImageError as error:

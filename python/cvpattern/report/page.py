@@ -9,11 +9,12 @@ import jinja2
 import numpy as np
 
 from .. import __version__
-from .._arrays import Doubles
-from .._files import printable
-from ..labels import count, flags, image_name, pattern_colour, shared_folder
-from ..result import Instance, Link, Result
-from ..views import area, project
+from .._util.arrays import Doubles
+from .._util.text import count, printable
+from ..results.labels import image_name, pattern_colour, shared_folder
+from ..results.model import Instance, Link, Result
+from ..results.polygons import area, project
+from ..results.rectifying import rectification_of
 from .folder import Folder
 from .pictures import Pictures
 
@@ -111,18 +112,18 @@ def _patterns(result: Result, pictures: list[Pictures]) -> list[dict[str, object
 
 
 def _instance(instance: Instance, pictures: Pictures) -> dict[str, object]:
-    crop, view = pictures.crops.get(instance), instance._view
-    outline = project(view.view_from_image, instance.polygon)
-    partial = abs(area(outline)) < _PARTIAL * view.frame[2] * view.frame[3]
+    crop, rectification = pictures.crops.get(instance), rectification_of(instance)
+    outline = project(rectification.plane_from_image, instance.polygon)
+    partial = abs(area(outline)) < _PARTIAL * rectification.frame[2] * rectification.frame[3]
     return {
         "image": int(instance.image),
         "polygon": _rounded(instance.polygon),
         "box": instance.bbox,
         "points": len(instance.points),
-        "flags": flags(instance),
-        "frame": view.frame,
+        "flags": instance._flags,
+        "frame": rectification.frame,
         "part": _rounded(outline) if partial else None,
-        "aligned": view.aligned,
+        "aligned": rectification.aligned,
         "crop": crop and crop.address,
         "tones": crop and crop.tones,
     }

@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from .._arrays import Bytes
-from .._files import printable
-from ..crops import crop_from_image, cut, filled, fitted, read_pixels, reduced, side_needed
-from ..execution import Runner
-from ..labels import count
+from .._util.arrays import Bytes
+from .._util.text import count, printable
 from ..reading import UnreadableImageError
-from ..result import ImageInfo, Instance, Result
-from ..views import project
+from ..results.crops import crop_from_image, cut, filled, fitted, read_pixels, reduced, side_needed
+from ..results.model import ImageInfo, Instance, Result
+from ..results.polygons import project
+from ..results.rectifying import rectification_of
+from ..runtime import Runner
 from .folder import Folder
 
 _THUMBNAIL_SIDE = 320
@@ -56,7 +56,7 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
             within[instance.image].append(instance)
     large = sum(map(len, within.values())) > _LARGE_REPORT
     sides = _LARGE_REPORT_SIDES if large else _SIDES
-    # Sizes are worked out here, so that threads do not each compute a pattern's common view.
+    # Sizes are worked out here, so that threads do not each compute a pattern's common plane.
     needed = {
         index: max(sides[0], *(side_needed(instance, sides[1]) for instance in instances))
         for index, instances in within.items()
@@ -86,7 +86,7 @@ def _store(
         return Pictures(thumbnail, thumbnail)
     crops = {}
     for instance in instances:
-        crop = cut(instance, pixels, fitted(instance._view.frame[2:], sides[1]))
+        crop = cut(instance, pixels, fitted(rectification_of(instance).frame[2:], sides[1]))
         crops[instance] = Crop(folder.add("crop.jpg", jpeg(crop)), _tones(instance, crop))
     return Pictures(thumbnail, folder.add("image.jpg", jpeg(reduced(pixels, sides[0]))), crops)
 
@@ -94,7 +94,9 @@ def _store(
 def _tones(instance: Instance, crop: Bytes) -> list[int]:
     """What the page needs to even out exposure: opened from disk, it may not read pixels."""
     size = crop.shape[1], crop.shape[0]
-    inside = filled(project(crop_from_image(instance._view, size), instance.polygon), size)
+    inside = filled(
+        project(crop_from_image(rectification_of(instance), size), instance.polygon), size
+    )
     grey, share = (
         cv2.resize(layer, _TONE_GRID, interpolation=cv2.INTER_AREA)
         for layer in (cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), inside * np.uint8(255))

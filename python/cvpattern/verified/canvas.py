@@ -3,10 +3,10 @@
 import cv2
 import numpy as np
 
-from .._arrays import Bytes, Doubles, Ints
 from .._core.verified import REGION_CELL
+from .._util.arrays import Bytes, Doubles, Ints
 from ..reading import Size
-from ..working import resizing
+from ..reading.working import resizing
 from . import regions
 
 _SIDE = 128  # pixels: a region is drawn no larger than a square of this side

@@ -1,79 +1,72 @@
-"""From groups at the working size to the patterns and links of a result."""
+"""From patterns in pictures to the patterns and links of a result, which lie in images."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
 
-from .._arrays import Doubles
-from ..methods import Findings
-from ..result import Instance, Link, Pattern
-from ..working import resizing
+from .._util.arrays import Doubles
+from ..features.pictures import Picture
+from ..results import model
 from . import regions
-from .records import INVERTED, KINDS, MIRRORED, MODELS, Bond, Group
-from .views import View
+from .records import INVERTED, KINDS, MIRRORED, MODELS, Pattern, PatternLink
 
 _SAMPLE = 60  # matches kept with each link, to show
 
 
 def findings(
-    views: Sequence[View],
-    numbers: Sequence[int],
-    groups: Sequence[Group],
+    pictures: Sequence[Picture],
+    images: Sequence[int],
+    patterns: Sequence[Pattern],
     outlines: Iterable[Doubles],
-) -> Findings:
-    """``numbers`` gives each view's place in the result; outlines go member by member."""
-    patterns: list[Pattern] = []
-    links: list[Link] = []
+) -> model.Findings:
+    """``images`` gives each picture's image in the result; outlines go instance by instance."""
+    found: list[model.Pattern] = []
+    links: list[model.Link] = []
     remaining = iter(outlines)
-    for group in groups:
-        polygons = islice(remaining, len(group.members))
-        seen = [views[member.image] for member in group.members]
-        to_full = [resizing(view.size, view.full_size) for view in seen]
-        from_first = np.linalg.inv(to_full[0])
+    for pattern in patterns:
+        polygons = islice(remaining, len(pattern.instances))
+        seen = [pictures[instance.picture] for instance in pattern.instances]
+        from_first = np.linalg.inv(seen[0].to_image)
         points: list[list[np.ndarray]] = [[] for _ in seen]
-        for bond in group.bonds:
-            points[bond.a].append(bond.link.matches[:, :2])
-            points[bond.b].append(bond.link.matches[:, 2:])
-            links.append(_link(len(patterns), bond, seen, to_full))
+        for each in pattern.links:
+            points[each.a].append(each.link.matches[:, :2])
+            points[each.b].append(each.link.matches[:, 2:])
+            links.append(_link(len(found), each, seen[each.a], seen[each.b]))
         instances = tuple(
-            Instance(
-                image=numbers[member.image],
-                polygon=_moved(polygon, scale),
-                points=_moved(_within(polygon, _distinct(np.concatenate(matched))), scale),
-                mirrored=bool(member.variant & MIRRORED),
-                inverted=bool(member.variant & INVERTED),
-                transform=_normalised(scale @ member.from_first @ from_first),
+            model.Instance(
+                image=images[instance.picture],
+                polygon=picture.in_image(polygon),
+                points=picture.in_image(_within(polygon, _distinct(np.concatenate(matched)))),
+                mirrored=bool(instance.variant & MIRRORED),
+                inverted=bool(instance.variant & INVERTED),
+                transform=_normalised(picture.to_image @ instance.from_first @ from_first),
             )
-            for member, polygon, matched, scale in zip(
-                group.members, polygons, points, to_full, strict=True
+            for instance, polygon, matched, picture in zip(
+                pattern.instances, polygons, points, seen, strict=True
             )
         )
-        patterns.append(Pattern(score=group.score, instances=instances, kind=KINDS[group.kind]))
-    return Findings(tuple(patterns), tuple(links))
+        found.append(
+            model.Pattern(score=pattern.score, instances=instances, kind=KINDS[pattern.kind])
+        )
+    return model.Findings(tuple(found), tuple(links))
 
 
-def _link(pattern: int, bond: Bond, views: Sequence[View], to_full: Sequence[Doubles]) -> Link:
-    link = bond.link
+def _link(pattern: int, used: PatternLink, a: Picture, b: Picture) -> model.Link:
+    link = used.link
     sample = link.matches[:: -(-len(link.matches) // _SAMPLE)]
-    return Link(
+    return model.Link(
         pattern=pattern,
-        instances=(bond.a, bond.b),
+        instances=(used.a, used.b),
         matches=len(link.matches),
-        score=bond.score,
+        score=used.score,
         covered=(
-            regions.share(link.region_a, views[bond.a].size),
-            regions.share(link.region_b, views[bond.b].size),
+            regions.share(link.region_a, a.size) * a.share,
+            regions.share(link.region_b, b.size) * b.share,
         ),
         model=MODELS[link.model],
-        pairs=np.hstack(
-            [_moved(sample[:, :2], to_full[bond.a]), _moved(sample[:, 2:], to_full[bond.b])]
-        ),
+        pairs=np.hstack([a.in_image(sample[:, :2]), b.in_image(sample[:, 2:])]),
     )
-
-
-def _moved(points: np.ndarray, scale: Doubles) -> Doubles:
-    return np.asarray(points * scale.diagonal()[:2] + scale[:2, 2])
 
 
 def _distinct(points: np.ndarray) -> np.ndarray:

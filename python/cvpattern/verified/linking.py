@@ -6,22 +6,22 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from .._core import verified as _core
-from ..execution import Runner
-from .records import Bond, Group, Member, Proposals, RawLink
-from .views import View
+from ..features.pictures import Picture
+from ..runtime import Runner
+from .records import Instance, Link, Pattern, PatternLink, Proposals
 
-Pair = tuple[int, int, Proposals]  # two images in order, and their proposals, strongest first
+Pair = tuple[int, int, Proposals]  # two pictures in order, and their proposals, strongest first
 _PAIRS_PER_TASK = 16
 
 
 def pairs_of(proposed: Iterable[tuple[int, Proposals]]) -> list[Pair]:
-    """Each pair of images once."""
+    """Each pair of pictures once."""
     proposed = list(proposed)
     if not any(len(proposals) for _, proposals in proposed):
         return []
     rows = np.frombuffer(b"".join(each.tobytes() for _, each in proposed), _core.PROPOSAL)
     own = np.repeat([image for image, _ in proposed], [len(each) for _, each in proposed])
-    ends = np.column_stack([np.minimum(own, rows["image"]), np.maximum(own, rows["image"])])
+    ends = np.column_stack([np.minimum(own, rows["picture"]), np.maximum(own, rows["picture"])])
     order = np.lexsort((-rows["support"], ends[:, 1], ends[:, 0]))
     rows, ends = rows[order], ends[order]
     starts = np.flatnonzero(np.diff(ends, axis=0, prepend=-1).any(axis=1)).tolist()
@@ -48,39 +48,44 @@ def by_neighbourhood(pairs: Sequence[Pair]) -> list[Pair]:
     return [pairs[index] for index in order]
 
 
-def verify(views: Sequence[View], pairs: Sequence[Pair], runner: Runner) -> Iterator[list[RawLink]]:
+def verify(
+    pictures: Sequence[Picture], pairs: Sequence[Pair], runner: Runner
+) -> Iterator[list[Link]]:
     """For each pair, the links that its proposals lead to."""
     step = min(_PAIRS_PER_TASK, 1 + len(pairs) // (8 * runner.threads))
     starts = range(0, len(pairs), step)
     tasks = (
-        [(a, views[a], b, views[b], proposals) for a, b, proposals in pairs[start : start + step]]
+        [
+            (a, pictures[a], b, pictures[b], proposals)
+            for a, b, proposals in pairs[start : start + step]
+        ]
         for start in starts
     )
     for done in runner.map("Verifying", _verify, tasks, len(starts)):
         yield from done
 
 
-def _verify(pairs: list[tuple[int, View, int, View, Proposals]]) -> list[list[RawLink]]:
+def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals]]) -> list[list[Link]]:
     return [
-        [RawLink(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals)]
+        [Link(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals)]
         for a, one, b, other, proposals in pairs
     ]
 
 
 def group(
-    views: Sequence[View], links: Sequence[RawLink], threads: int, features: int | None = None
-) -> list[Group]:
+    pictures: Sequence[Picture], links: Sequence[Link], threads: int, features: int | None = None
+) -> list[Pattern]:
     """The patterns that the significant links form, strongest first.
 
-    Significance is judged for a search among ``features`` features: by default, the views' own.
+    Significance is judged for a search among ``features`` features: by default, the pictures' own.
     """
-    sizes, features = [view.size for view in views], features or sum(map(len, views))
+    sizes, features = [picture.size for picture in pictures], features or sum(map(len, pictures))
     return [
-        Group(
+        Pattern(
             kind,
             score,
-            [Member(*member) for member in members],
-            [Bond(links[link], *rest) for link, *rest in bonds],  # type: ignore[arg-type]
+            [Instance(*instance) for instance in instances],
+            [PatternLink(links[link], *rest) for link, *rest in used],  # type: ignore[arg-type]
         )
-        for kind, score, members, bonds in _core.group(sizes, links, features, threads)
+        for kind, score, instances, used in _core.group(sizes, links, features, threads)
     ]

@@ -14,19 +14,19 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from .._arrays import Doubles, Ints
 from .._core import verified as _core
-from ..execution import Runner, ShardingRunner
+from .._util.arrays import Doubles, Ints
+from ..features.pictures import MIN_FEATURES, Picture
 from ..neighbours import Partition
+from ..runtime import Runner, ShardingRunner
 from . import regions
 from .index import Index, LoneIndex
 from .linking import group, pairs_of, verify
-from .outlines import Subject, outline_all, subjects_of
-from .proposing import Search, propose
+from .outlines import OutlineTask, outline_all, tasks_of
+from .proposing import Search, proposal_for
 from .query import Query
-from .records import KINDS, Bond, Group, Member, Proposals, RawLink
-from .second_look import proposal_for
-from .views import MIN_FEATURES, View
+from .records import KINDS, Instance, Link, Pattern, PatternLink, Proposals
+from .votes import propose
 
 _NEIGHBOURS = 16
 _CROWD = 14  # occurrences of one part of the query that may take up all its features' neighbours
@@ -38,7 +38,7 @@ _GUESSES = 2  # from stored links, for each place in an image
 
 
 class Hit(NamedTuple):
-    link: RawLink  # from the query, as image a
+    link: Link  # from the query, as image a
     score: float
     whole: bool
     template: bool  # a frame or axes agree, and what they hold does not
@@ -49,53 +49,53 @@ class Gallery:
 
     def __init__(
         self,
-        views: Sequence[View],
+        pictures: Sequence[Picture],
         partition: Partition,
         cells: Sequence[Ints],
-        links: Sequence[RawLink],
+        links: Sequence[Link],
         threads: int,
     ) -> None:
         self._runner = ShardingRunner(min(threads, _MAX_SHARDS))
-        self.views, self._partition, self._cells = views, partition, cells
-        self.features = sum(map(len, views))
+        self.pictures, self._partition, self._cells = pictures, partition, cells
+        self.features = sum(map(len, pictures))
         self.copies: dict[bytes, list[int]] = defaultdict(list)  # the index has the first of each
-        for image, view in enumerate(views):
-            self.copies[view.digest].append(image)
-        self.links: dict[int, list[RawLink]] = defaultdict(list)  # by their image a
+        for image, picture in enumerate(pictures):
+            self.copies[picture.digest].append(image)
+        self.links: dict[int, list[Link]] = defaultdict(list)  # by their image a
         for link in links:
             self.links[link.a].append(link)
-            self.links[link.b].append(_reversed(link))
+            self.links[link.b].append(link.reversed())
         self.index = self.index_without([])
 
     def index_without(self, hits: Sequence[Hit]) -> Index:
         """An index of the features that lie outside the hits."""
-        views, cells = list(self.views), list(self._cells)
+        pictures, cells = list(self.pictures), list(self._cells)
         for link, *_ in hits:
-            view = views[link.b]
-            kept = ~_within(view.keypoints[:, :2], link.region_b, view)
-            views[link.b], cells[link.b] = _subset(view, kept), cells[link.b][kept]
-        return Index(views, range(len(views)), self._partition, cells, self._runner)
+            picture = pictures[link.b]
+            kept = ~_within(picture.keypoints[:, :2], link.region_b, picture)
+            pictures[link.b], cells[link.b] = _subset(picture, kept), cells[link.b][kept]
+        return Index(pictures, range(len(pictures)), self._partition, cells, self._runner)
 
 
 class Lookup:
-    """One search. The query is the last of ``views``."""
+    """One search. The query is the last of ``pictures``."""
 
     def __init__(self, gallery: Gallery, query: Query, search: Search, runner: Runner) -> None:
         self._gallery, self._search, self._runner = gallery, search, runner
-        self._asked, self._query = query, len(gallery.views)
-        self.views = [*gallery.views, query.view]
+        self._asked, self._query = query, len(gallery.pictures)
+        self.pictures = [*gallery.pictures, query.picture]
         # A guess pairs a feature of the query with one of the gallery, not any two features.
-        self._features = math.isqrt(len(query.view) * gallery.features)
+        self._features = math.isqrt(len(query.picture) * gallery.features)
         self._hits: dict[int, list[Hit]] = defaultdict(list)  # by image
         self._guesses: dict[int, list[Doubles]] = defaultdict(list)  # the places tried, by image
 
     def run(self) -> list[Hit]:
         """Strongest first."""
-        index, asked = self._gallery.index, self.views[self._query]
+        index, asked = self._gallery.index, self.pictures[self._query]
         while len(asked) >= MIN_FEATURES:
             lone = LoneIndex(index, self._search.variants, _NEIGHBOURS)
-            views = [*self._gallery.views, asked]
-            proposed = propose(views, [self._query], lone, self._search, self._runner)
+            pictures = [*self._gallery.pictures, asked]
+            proposed = propose(pictures, [self._query], lone, self._search, self._runner)
             [(_, proposals)] = proposed
             direct = new = self._take([proposals])
             while new:
@@ -111,7 +111,7 @@ class Lookup:
         return [
             hit._replace(link=hit.link._replace(b=copy))
             for hit in sorted(self._all(), key=lambda hit: (-hit.score, hit.link.b))
-            for copy in self._gallery.copies[self.views[hit.link.b].digest]
+            for copy in self._gallery.copies[self.pictures[hit.link.b].digest]
         ]
 
     def _all(self) -> list[Hit]:
@@ -128,7 +128,7 @@ class Lookup:
     def _take(self, proposed: Sequence[Proposals]) -> list[Hit]:
         """Verify proposals, and return the hits that are new."""
         pairs = pairs_of((self._query, proposals) for proposals in proposed)
-        links = [link for links in verify(self.views, pairs, self._runner) for link in links]
+        links = [link for links in verify(self.pictures, pairs, self._runner) for link in links]
         hits = [hit for link in links for hit in self._judged(link)]
         new = []
         for hit in sorted(hits, key=lambda hit: -hit.score):
@@ -141,18 +141,18 @@ class Lookup:
                 here[twin] = _joined(here[twin], hit)
         return new
 
-    def _judged(self, link: RawLink) -> Iterator[Hit]:
+    def _judged(self, link: Link) -> Iterator[Hit]:
         """The link, turned to start at the query, if it is significant."""
-        ends = [self.views[link.a], self.views[link.b]]
+        ends = [self.pictures[link.a], self.pictures[link.b]]
         for found in group(ends, [link._replace(a=0, b=1)], 1, self._features):
-            if boxed := self._boxed(_reversed(link)):
+            if boxed := self._boxed(link.reversed()):
                 template = KINDS[found.kind] == "template"
-                yield Hit(boxed, found.score, found.bonds[0].whole, template)
+                yield Hit(boxed, found.score, found.links[0].whole, template)
 
-    def _boxed(self, link: RawLink) -> RawLink | None:
+    def _boxed(self, link: Link) -> Link | None:
         """Without the cells that show only the box's context."""
-        here = regions.centres(link.region_a, self.views[link.a].size)
-        there = regions.centres(link.region_b, self.views[link.b].size)
+        here = regions.centres(link.region_a, self.pictures[link.a].size)
+        there = regions.centres(link.region_b, self.pictures[link.b].size)
         region_a = link.region_a[self._asked.holds(here)]
         region_b = link.region_b[self._asked.holds(_mapped(there, np.linalg.inv(link.b_from_a)))]
         shown = len(region_a) and len(region_b)
@@ -160,20 +160,20 @@ class Lookup:
 
     def _second_opinions(self, proposals: Proposals) -> Iterator[Proposals]:
         """A fair proposal that failed may be of a faint copy, which looks more like the hits."""
-        fair = dict.fromkeys(proposals["image"][proposals["support"] >= _FAIR].tolist())
+        fair = dict.fromkeys(proposals["picture"][proposals["support"] >= _FAIR].tolist())
         best = sorted(self._all(), key=lambda hit: -hit.score)[:_OPINIONS]
         for image in [image for image in fair if not self._hits[image]][:_DOUBTS]:
-            index = Index.build(self.views, [image], Runner(1))
+            index = Index.build(self.pictures, [image], Runner(1))
             for hit in best:
-                views, seen = list(self.views), self.views[hit.link.b]
+                pictures, seen = list(self.pictures), self.pictures[hit.link.b]
                 shown = _within(seen.keypoints[:, :2], hit.link.region_b, seen)
-                views[hit.link.b] = _subset(seen, shown)
-                proposed = propose(views, [hit.link.b], index, self._search, Runner(1))
-                for links in verify(self.views, pairs_of(proposed), self._runner):
-                    turned = [x if x.b == image else _reversed(x) for x in links]
+                pictures[hit.link.b] = _subset(seen, shown)
+                proposed = propose(pictures, [hit.link.b], index, self._search, Runner(1))
+                for links in verify(self.pictures, pairs_of(proposed), self._runner):
+                    turned = [x if x.b == image else x.reversed() for x in links]
                     yield from self._leads(hit, turned)
 
-    def _leads(self, hit: Hit, links: Iterable[RawLink]) -> Iterator[Proposals]:
+    def _leads(self, hit: Hit, links: Iterable[Link]) -> Iterator[Proposals]:
         """Guesses at where links from its image carry a hit, in places where there is none yet."""
         own = hit.link.matches[:: 1 + len(hit.link.matches) // 200]
         for link in links:
@@ -181,23 +181,23 @@ class Lookup:
             if any(middle in known.link.region_b for known in self._hits[link.b]):
                 continue
             variant = hit.link.variant ^ link.variant
-            shared = own[_within(own[:, 2:], link.region_a, self.views[link.a])]
+            shared = own[_within(own[:, 2:], link.region_a, self.pictures[link.a])]
             if len(shared) < 4 or variant not in self._search.variants:
                 continue
             to_other = link.b_from_a @ hit.link.b_from_a
             guess = proposal_for(link.b, variant, to_other, shared[:, :2].astype(float))
             there = np.array(guess["anchor"]["b"].tolist())
-            view, tried = self.views[link.b], self._guesses[link.b]
+            picture, tried = self.pictures[link.b], self._guesses[link.b]
             near = 0.25 * _core.REGION_CELL * math.sqrt(len(link.region_b))
             if (
-                ((there >= 0) & (there < view.size)).all()
-                and not any(_within(there, h.link.region_b, view)[0] for h in self._hits[link.b])
+                ((there >= 0) & (there < picture.size)).all()
+                and not any(_within(there, h.link.region_b, picture)[0] for h in self._hits[link.b])
                 and sum(np.linalg.norm(place - there) < near for place in tried) < _GUESSES
             ):
                 tried.append(there)
                 yield guess
 
-    def groups(self, hits: Sequence[Hit]) -> list[Group]:
+    def patterns(self, hits: Sequence[Hit]) -> list[Pattern]:
         """The occurrences of the query; those of each of its details alone; those of its layout."""
         layout, hits = [h for h in hits if h.template], [h for h in hits if not h.template]
         least = _MINOR * max((len(hit.link.region_a) for hit in hits), default=0)
@@ -208,63 +208,58 @@ class Lookup:
                 if (part := next(alike, None)) is None:
                     parts.append(part := [])
                 part.append(hit)
-        return [self._group(part) for part in (*parts, layout) if part]
+        return [self._pattern(part) for part in (*parts, layout) if part]
 
-    def _group(self, hits: Sequence[Hit]) -> Group:
+    def _pattern(self, hits: Sequence[Hit]) -> Pattern:
         # All of a blurred copy is a better answer than a corner of a sharp one.
         fullest = max(len(hit.link.region_a) for hit in hits)
         weighed = (h._replace(score=h.score * (len(h.link.region_a) / fullest) ** 2) for h in hits)
         hits = sorted(weighed, key=lambda hit: -hit.score)
-        members = [Member(self._query, hits[0].link.region_a, 0, np.eye(3))]
-        members += [Member(link.b, link.region_b, link.variant, link.b_from_a) for link, *_ in hits]
-        bonds = [Bond(h.link, 0, rank, h.score, h.whole) for rank, h in enumerate(hits, start=1)]
+        instances = [Instance(self._query, hits[0].link.region_a, 0, np.eye(3))]
+        instances += [
+            Instance(link.b, link.region_b, link.variant, link.b_from_a) for link, *_ in hits
+        ]
+        links = [
+            PatternLink(h.link, 0, rank, h.score, h.whole) for rank, h in enumerate(hits, start=1)
+        ]
         kind = KINDS.index("template" if hits[0].template else "object")
-        return Group(kind, hits[0].score, members, bonds)
+        return Pattern(kind, hits[0].score, instances, links)
 
-    def outlines(self, groups: Sequence[Group]) -> list[Doubles]:
-        """Member by member. That of the first group's query is its box, and none goes beyond it."""
+    def outlines(self, patterns: Sequence[Pattern]) -> list[Doubles]:
+        """In order. That of the first pattern's query is its box, and none goes beyond it."""
         frame = self._asked.frame
-        subjects = [subject for each in groups for subject in self._subjects(each)]
-        members = [member for each in groups for member in each.members]
-        outlines = zip(outline_all(subjects[1:], self._runner), members[1:], strict=True)
-        return [frame, *(_clipped(each, frame, member.from_first) for each, member in outlines)]
+        tasks = [task for each in patterns for task in self._tasks(each)]
+        instances = [instance for each in patterns for instance in each.instances]
+        outlines = zip(outline_all(tasks[1:], self._runner), instances[1:], strict=True)
+        return [frame, *(_clipped(each, frame, instance.from_first) for each, instance in outlines)]
 
-    def _subjects(self, found: Group) -> list[Subject]:
+    def _tasks(self, found: Pattern) -> list[OutlineTask]:
         """The best other occurrences show the edges that the query's frame cuts off."""
-        query, *subjects = subjects_of(self.views, found)
-        links = [bond.link for bond in found.bonds]
-        for rank, (subject, own) in enumerate(zip(subjects, links, strict=True)):
-            [to_query] = subject.partners
+        query, *tasks = tasks_of(self.pictures, found)
+        links = [used.link for used in found.links]
+        for rank, (task, own) in enumerate(zip(tasks, links, strict=True)):
+            [to_query] = task.partners
             alike = (x for x in links if x is not own and _overlap(x.region_a, own.region_a))
             others = [
                 replace(
                     to_query,
-                    digest=self.views[link.b].digest,
-                    size=self.views[link.b].size,
-                    pixels=self.views[link.b].pixels,
+                    digest=self.pictures[link.b].digest,
+                    size=self.pictures[link.b].size,
+                    pixels=self.pictures[link.b].pixels,
                     from_own=link.b_from_a @ to_query.from_own,
                     whole=False,
                 )
                 for link in islice(alike, 2)
             ]
-            subjects[rank] = replace(subject, partners=(to_query, *others))
-        return [query, *subjects]
+            tasks[rank] = replace(task, partners=(to_query, *others))
+        return [query, *tasks]
 
 
-def _subset(view: View, kept: np.ndarray) -> View:
-    arrays = {name: getattr(view, name)[kept] for name in ("keypoints", "descriptors", "isolation")}
-    return replace(view, **arrays)
-
-
-def _reversed(link: RawLink) -> RawLink:
-    return link._replace(
-        a=link.b,
-        b=link.a,
-        b_from_a=np.asarray(np.linalg.inv(link.b_from_a), float),
-        matches=np.ascontiguousarray(link.matches[:, [2, 3, 0, 1]]),
-        region_a=link.region_b,
-        region_b=link.region_a,
-    )
+def _subset(picture: Picture, kept: np.ndarray) -> Picture:
+    arrays = {
+        name: getattr(picture, name)[kept] for name in ("keypoints", "descriptors", "isolation")
+    }
+    return replace(picture, **arrays)
 
 
 def _mapped(points: np.ndarray, matrix: np.ndarray) -> Doubles:
@@ -282,8 +277,8 @@ def _clipped(outline: Doubles, frame: Doubles, from_frame: Doubles) -> Doubles:
     return shared[:, 0].astype(float) if area > 0 and len(shared) >= 3 else outline
 
 
-def _within(points: np.ndarray, region: Ints, view: View) -> np.ndarray:
-    mask = regions.as_mask(region, view.size)
+def _within(points: np.ndarray, region: Ints, picture: Picture) -> np.ndarray:
+    mask = regions.as_mask(region, picture.size)
     x, y = ((points + 0.5) // _core.REGION_CELL).astype(int).T
     return np.asarray(mask[y.clip(0, len(mask) - 1), x.clip(0, mask.shape[1] - 1)] > 0)
 
@@ -293,14 +288,14 @@ def _overlap(region: Ints, other: Ints) -> bool:
     return 2 * shared > min(len(region), len(other))
 
 
-def _agree(link: RawLink, other: RawLink) -> bool:
+def _agree(link: Link, other: Link) -> bool:
     """Whether the first link's map also carries the other's matches."""
     apart = _mapped(other.matches[:, :2], link.b_from_a) - other.matches[:, 2:]
     side = _core.REGION_CELL * math.sqrt(len(link.region_b))
     return link.variant == other.variant and np.median(np.linalg.norm(apart, axis=1)) < 0.1 * side
 
 
-def _are_one(link: RawLink, other: RawLink) -> bool:
+def _are_one(link: Link, other: Link) -> bool:
     return _overlap(link.region_b, other.region_b) or _agree(link, other)
 
 

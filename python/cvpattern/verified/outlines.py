@@ -11,19 +11,19 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from .._arrays import Bytes, Doubles, Floats, Ints
 from .._core.verified import REGION_CELL, snap
-from ..execution import Runner
+from .._util.arrays import Bytes, Doubles, Floats, Ints
+from ..features.pictures import Picture
 from ..reading import Size
+from ..runtime import Runner
 from .canvas import Canvas
-from .records import MODELS, Group
-from .views import View
+from .records import MODELS, Pattern
 
 _PARTNERS = 3  # instances laid over each one
 _LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
 _CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex,
 _THIN = 0.45  # and one that fills less than this never is
-_PER_TASK = 8
+_PER_BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Partner:
 
 
 @dataclass(frozen=True)
-class Subject:
+class OutlineTask:
     """All that the outline of one instance depends on."""
 
     digest: bytes
@@ -50,44 +50,48 @@ class Subject:
     partners: tuple[Partner, ...]  # strongest first
 
 
-def subjects_of(views: Sequence[View], group: Group) -> list[Subject]:
-    partners: list[list[Partner]] = [[] for _ in group.members]
-    for link, a, b, _, whole in group.bonds:
+def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
+    partners: list[list[Partner]] = [[] for _ in pattern.instances]
+    for link, a, b, _, whole in pattern.links:
         for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
             if len(partners[own]) < _PARTNERS or whole:
-                view = views[group.members[other].image]
+                picture = pictures[pattern.instances[other].picture]
                 matrix = np.asarray(link.b_from_a if own == a else np.linalg.inv(link.b_from_a))
                 solid = MODELS[link.model] == "fundamental"
                 partners[own].append(
-                    Partner(view.digest, view.size, view.pixels, matrix, matched, whole, solid)
+                    Partner(
+                        picture.digest, picture.size, picture.pixels, matrix, matched, whole, solid
+                    )
                 )
     return [
-        Subject(view.digest, view.size, view.pixels, member.region, tuple(others))
-        for member, others in zip(group.members, partners, strict=True)
-        for view in [views[member.image]]
+        OutlineTask(picture.digest, picture.size, picture.pixels, instance.region, tuple(others))
+        for instance, others in zip(pattern.instances, partners, strict=True)
+        for picture in [pictures[instance.picture]]
     ]
 
 
-def outline_all(subjects: Sequence[Subject], runner: Runner) -> list[Doubles]:
-    """For each subject, an (n, 2) polygon at the working size."""
-    step = min(_PER_TASK, 1 + len(subjects) // (4 * runner.threads))
-    tasks = [subjects[start : start + step] for start in range(0, len(subjects), step)]
+def outline_all(tasks: Sequence[OutlineTask], runner: Runner) -> list[Doubles]:
+    """For each task, an (n, 2) polygon at the working size."""
+    step = min(_PER_BATCH, 1 + len(tasks) // (4 * runner.threads))
+    batches = [tasks[start : start + step] for start in range(0, len(tasks), step)]
     return [
-        each for done in runner.map("Outlining", _outline_each, tasks, len(tasks)) for each in done
+        each
+        for done in runner.map("Outlining", _outline_each, batches, len(batches))
+        for each in done
     ]
 
 
-def _outline_each(subjects: Sequence[Subject]) -> list[Doubles]:
-    return [outline(subject) for subject in subjects]
+def _outline_each(tasks: Sequence[OutlineTask]) -> list[Doubles]:
+    return [outline(task) for task in tasks]
 
 
-def outline(subject: Subject) -> Doubles:
-    if (shared := _shared_frame(subject)) is not None and not _masked(subject):
+def outline(task: OutlineTask) -> Doubles:
+    if (shared := _shared_frame(task)) is not None and not _masked(task):
         return shared
-    canvas = Canvas(subject.region, subject.size)
-    partners, solid = subject.partners[:_PARTNERS], subject.partners[0].solid
+    canvas = Canvas(task.region, task.size)
+    partners, solid = task.partners[:_PARTNERS], task.partners[0].solid
     overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
-    if subject.pixels is None or not overlays:
+    if task.pixels is None or not overlays:
         return _polygon(canvas, canvas.region, None)
     # A region overshoots by up to a patch. Where no homography lines the edges up, its inner
     # part and the matches stand in for them.
@@ -96,31 +100,29 @@ def outline(subject: Subject) -> Doubles:
     evidence = _grown(canvas.region, -inset) | (matched & _grown(canvas.region, -inset / 2))
     if solid:
         evidence |= matched
-    own = canvas.draw(subject.pixels(), np.eye(3))
+    own = canvas.draw(task.pixels(), np.eye(3))
     reach = _grown(canvas.region, 3 + 0.035 * canvas.side)
     evidence |= _shared_edges(own, overlays, canvas.region) & reach
     polygon = _polygon(
         canvas, evidence if evidence.sum() > 8 else canvas.region, None if solid else own
     )
-    polygon = snap(polygon.astype(np.float32), subject.pixels(), 1.5 / canvas.zoom).astype(float)
-    return polygon.clip(-0.5, np.subtract(subject.size, 0.5))
+    polygon = snap(polygon.astype(np.float32), task.pixels(), 1.5 / canvas.zoom).astype(float)
+    return polygon.clip(-0.5, np.subtract(task.size, 0.5))
 
 
-def _masked(subject: Subject) -> bool:
-    return any(
-        pixels and not pixels().all() for pixels in (subject.pixels, subject.partners[0].pixels)
-    )
+def _masked(task: OutlineTask) -> bool:
+    return any(pixels and not pixels().all() for pixels in (task.pixels, task.partners[0].pixels))
 
 
 def _frame(size: Size) -> Floats:
     return np.array([[0, 0], [size[0], 0], size, [0, size[1]]], np.float32) - np.float32(0.5)
 
 
-def _shared_frame(subject: Subject) -> Doubles | None:
+def _shared_frame(task: OutlineTask) -> Doubles | None:
     """Of a copy or a crop: all that its partners show of it."""
 
     corners = []
-    for partner in (partner for partner in subject.partners if partner.whole):
+    for partner in (partner for partner in task.partners if partner.whole):
         moved = (
             np.column_stack([_frame(partner.size), np.ones(4)]) @ np.linalg.inv(partner.from_own).T
         )
@@ -128,15 +130,15 @@ def _shared_frame(subject: Subject) -> Doubles | None:
             # A hair wider, as OpenCV's clipping fails on sides that coincide.
             quad = moved[:, :2] / moved[:, 2:]
             quad += 0.05 * np.sign(quad - quad.mean(axis=0))
-            area, shared = cv2.intersectConvexConvex(_frame(subject.size), quad.astype(np.float32))
+            area, shared = cv2.intersectConvexConvex(_frame(task.size), quad.astype(np.float32))
             corners += [shared] if area > 0 else []
     if not corners:
         return None
     hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(corners)), 0.5, True)
     # A thing may nearly fill one frame, on a plain ground, and have surroundings in other images.
-    side = REGION_CELL * (len(subject.region) ** 0.5 + 2)  # no patch reaches a frame
+    side = REGION_CELL * (len(task.region) ** 0.5 + 2)  # no patch reaches a frame
     filled = side**2 > 0.82 * cv2.contourArea(hull)
-    trusted = filled or all(partner.whole for partner in subject.partners[:_PARTNERS])
+    trusted = filled or all(partner.whole for partner in task.partners[:_PARTNERS])
     return hull[:, 0].astype(float) if trusted and len(hull) >= 3 else None
 
 
@@ -171,7 +173,7 @@ def _grown(mask: Bytes, pixels: float) -> Bytes:
     return np.asarray((cv2.dilate if pixels > 0 else cv2.erode)(mask, kernel), np.uint8)
 
 
-def _polygon(canvas: Canvas, evidence: Bytes, picture: Bytes | None) -> Doubles:
+def _polygon(canvas: Canvas, evidence: Bytes, pixels: Bytes | None) -> Doubles:
     """The hull of the evidence or, if other things fill much of that, the region's main piece."""
     rims, _ = cv2.findContours(evidence, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     contour = cv2.convexHull(np.vstack(rims))
@@ -184,7 +186,7 @@ def _polygon(canvas: Canvas, evidence: Bytes, picture: Bytes | None) -> Doubles:
     filled = sum(areas) / max(cv2.contourArea(contour), 1)
     tolerance = 0.8
     # A plain gap is more likely a part of the thing on which nothing could be matched.
-    if 0 < filled < _THIN or (0 < filled < _CONVEX and _is_busy(picture, hull - shape, shape)):
+    if 0 < filled < _THIN or (0 < filled < _CONVEX and _is_busy(pixels, hull - shape, shape)):
         contour, tolerance = pieces[int(np.argmax(areas))], 2.5
     corners = cv2.approxPolyDP(contour, tolerance, True)[:, 0]
     if len(corners) < 3:
@@ -193,8 +195,8 @@ def _polygon(canvas: Canvas, evidence: Bytes, picture: Bytes | None) -> Doubles:
     return canvas.to_image(corners)
 
 
-def _is_busy(picture: Bytes | None, gap: Bytes, shape: Bytes) -> bool:
-    if picture is None:
+def _is_busy(pixels: Bytes | None, gap: Bytes, shape: Bytes) -> bool:
+    if pixels is None:
         return False
-    energy = _gradients(picture, shape)[2]
+    energy = _gradients(pixels, shape)[2]
     return cv2.mean(energy, gap)[0] > 0.5 * cv2.mean(energy, shape)[0]

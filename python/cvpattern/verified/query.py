@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from .._arrays import Doubles
+from .._util.arrays import Doubles
+from ..features.pictures import Picture, digest_of, picture_of_working
 from ..reading import Size, Source
-from ..working import WorkingImage, read_working, resizing, working_size
-from .records import RawLink
-from .views import View, view_of_working
+from ..reading.working import WorkingImage, read_working, working_size
+from .records import Link
 
 _CONTEXT = 0.2  # of a box's mean side
 
@@ -20,10 +20,8 @@ _CONTEXT = 0.2  # of a box's mean side
 class Query:
     """The features lie in the box. The pixels go further, so that its edges can be compared."""
 
-    view: View  # of the box and its context; its full size is its working size
-    box: Doubles  # (2, 2): the least and the greatest x and y, in that view
-    to_full: Doubles  # from that view to the whole image
-    full_size: Size
+    picture: Picture  # the box and its context
+    box: Doubles  # (2, 2): the least and the greatest x and y, in that picture
 
     @property
     def frame(self) -> Doubles:
@@ -33,21 +31,19 @@ class Query:
     def holds(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(((points >= self.box[0]) & (points <= self.box[1])).all(axis=1))
 
-    def placed(self, points: np.ndarray) -> Doubles:
-        return np.asarray(points * self.to_full.diagonal()[:2] + self.to_full[:2, 2])
-
-    def is_itself(self, link: RawLink, whole: View) -> bool:
-        """Whether a link to a view of the query's own image ends where it starts."""
-        ends = cv2.transform(link.matches[None, :, 2:], resizing(whole.size, whole.full_size)[:2])
-        apart = np.linalg.norm(self.placed(link.matches[:, :2]) - ends[0], axis=1)
-        return bool(np.median(apart) < 0.1 * np.ptp(self.placed(self.frame), axis=0).min())
+    def is_itself(self, link: Link, whole: Picture) -> bool:
+        """Whether a link to a picture of the query's own image ends where it starts."""
+        starts = self.picture.in_image(link.matches[:, :2])
+        apart = np.linalg.norm(starts - whole.in_image(link.matches[:, 2:]), axis=1)
+        side = np.ptp(self.picture.in_image(self.frame), axis=0).min()
+        return bool(np.median(apart) < 0.1 * side)
 
 
 def read_query(source: Source, box: Sequence[float] | None, detail: str) -> Query:
     if box is None:
         working = read_working(source, None, detail)
         edges = np.array([(0, 0), working.size]) - 0.5
-        return _query(working, edges, resizing(working.size, working.full_size))
+        return Query(_picture(working), edges)
     wanted = _checked(box)
 
     def fit(size: Size) -> Size:
@@ -56,34 +52,32 @@ def read_query(source: Source, box: Sequence[float] | None, detail: str) -> Quer
         factor = min(1, working_size(extent, detail)[0] / extent[0])
         return round(size[0] * factor), round(size[1] * factor)
 
-    picture = source.read(fit)
-    corner, extent = _clipped(wanted, picture.size)
-    if not (wanted[:2] < picture.size).all() or not (wanted[:2] + wanted[2:] > 0).all():
-        width, height = picture.size
+    bitmap = source.read(fit)
+    corner, extent = _clipped(wanted, bitmap.size)
+    if not (wanted[:2] < bitmap.size).all() or not (wanted[:2] + wanted[2:] > 0).all():
+        width, height = bitmap.size
         raise ValueError(f"the box lies outside {source.name}, which is {width} × {height} pixels")
-    read: Size = picture.pixels.shape[1], picture.pixels.shape[0]
-    scale = np.divide(read, picture.size)
+    read: Size = bitmap.pixels.shape[1], bitmap.pixels.shape[0]
+    scale = np.divide(read, bitmap.size)
     margin = _CONTEXT * math.sqrt(math.prod(extent))
     low = np.maximum(np.floor((corner - margin) * scale), 0).astype(int)
     high = np.minimum(np.ceil((corner + extent + margin) * scale), read).astype(int)
-    part = picture.pixels[low[1] : high[1], low[0] : high[0]]
+    part = bitmap.pixels[low[1] : high[1], low[0] : high[0]]
     zoom = max(1, working_size(extent, detail)[0] / extent[0])
     width, height = np.rint((high - low) * zoom).astype(int).tolist()
     pixels = np.asarray(cv2.resize(part, (width, height), interpolation=cv2.INTER_CUBIC), np.uint8)
-    to_read = resizing((width, height), tuple(high - low))
-    to_read[:2, 2] += low
-    to_full = resizing(read, picture.size) @ to_read
-    edges = (np.array([corner, corner + extent]) - 0.5 - to_full[:2, 2]) / to_full.diagonal()[:2]
+    origin, span = low / scale, (high - low) / scale
+    edges = (np.array([corner, corner + extent]) - origin) * (width, height) / span - 0.5
     first, last = np.rint(edges + 0.5).clip(0).astype(int)
     allowed = np.zeros_like(pixels)
     allowed[first[1] : last[1], first[0] : last[0]] = 1
-    return _query(WorkingImage(pixels, picture.size, allowed), edges, to_full)
+    picture = _picture(WorkingImage(pixels, bitmap.size, allowed))
+    return Query(replace(picture, part=(*origin, *span)), edges)
 
 
-def _query(working: WorkingImage, box: Doubles, to_full: Doubles) -> Query:
+def _picture(working: WorkingImage) -> Picture:
     pixels = replace(working, allowed=None).for_core()
-    view = view_of_working(working, b"", lambda: pixels)
-    return Query(replace(view, full_size=view.size), box, to_full, working.full_size)
+    return picture_of_working(working, digest_of(pixels, working.full_size), lambda: pixels)
 
 
 def _checked(box: Sequence[float]) -> Doubles:

@@ -1,22 +1,23 @@
 """What the stages hand on: tuples of plain arrays, in pixels of the working size.
 
-The core's headers define each field. Images are numbered in the order of their digests.
+The core's headers define each field. Pictures are numbered in the order of their digests.
 """
 
 from typing import Any, Final, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
-from .._arrays import Doubles, Floats, Ints
+from .._util.arrays import Doubles, Floats, Ints
 
-Proposals = NDArray[Any]  # records of cpp/links/proposals.h
+Proposals = NDArray[Any]  # records of cpp/proposals/proposal.h
 
 MIRRORED, INVERTED = 1, 2  # the bits of a variant
 MODELS: Final = ("affine", "homography", "fundamental")
 KINDS: Final = ("object", "overlay", "template")
 
 
-class RawLink(NamedTuple):
+class Link(NamedTuple):
     """cpp/links/link.h"""
 
     a: int
@@ -27,28 +28,38 @@ class RawLink(NamedTuple):
     matches: Floats
     region_a: Ints
     region_b: Ints
-    evidence: Floats
+    evidence: NDArray[Any]  # one record, with the fields of Evidence
+
+    def reversed(self) -> "Link":
+        return self._replace(
+            a=self.b,
+            b=self.a,
+            b_from_a=np.asarray(np.linalg.inv(self.b_from_a), float),
+            matches=np.ascontiguousarray(self.matches[:, [2, 3, 0, 1]]),
+            region_a=self.region_b,
+            region_b=self.region_a,
+        )
 
 
-class Member(NamedTuple):
-    """cpp/patterns/patterns.h, as are Bond and Group."""
+class Instance(NamedTuple):
+    """cpp/patterns/patterns.h, as are PatternLink and Pattern."""
 
-    image: int
+    picture: int
     region: Ints
     variant: int
     from_first: Doubles
 
 
-class Bond(NamedTuple):
-    link: RawLink
+class PatternLink(NamedTuple):
+    link: Link
     a: int
     b: int
     score: float
     whole: bool
 
 
-class Group(NamedTuple):
+class Pattern(NamedTuple):
     kind: int
     score: float
-    members: list[Member]
-    bonds: list[Bond]
+    instances: list[Instance]
+    links: list[PatternLink]

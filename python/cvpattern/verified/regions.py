@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .._arrays import Bytes, Doubles, Ints
 from .._core.verified import REGION_CELL
+from .._util.arrays import Bytes, Doubles, Ints
 from ..reading import Size
 
 

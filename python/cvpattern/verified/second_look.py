@@ -6,45 +6,47 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from .._arrays import Floats
-from .._core.verified import PROPOSAL
+from .._util.arrays import Floats
+from ..features.pictures import Picture
 from . import regions
-from .records import Group, Proposals, RawLink
-from .views import View
+from .proposing import proposal_for
+from .records import Link, Pattern, Proposals
 
 _TRIES = 2  # for each pair of patterns, or of a pattern and an image
-_BURST = 6  # near duplicates that fill most of a feature's list of neighbours
+_SERIES = 6  # near duplicates that fill most of a feature's list of neighbours
 
 
 class _Whereabouts:
     """Which patterns cover a point."""
 
-    def __init__(self, views: Sequence[View], groups: Sequence[Group]) -> None:
-        self._views = views
-        self._members: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
-        for number, group in enumerate(groups):
-            for member in group.members:
-                self._members[member.image].append((number, member.region))
+    def __init__(self, pictures: Sequence[Picture], patterns: Sequence[Pattern]) -> None:
+        self._pictures = pictures
+        self._instances: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
+        for number, pattern in enumerate(patterns):
+            for instance in pattern.instances:
+                self._instances[instance.picture].append((number, instance.region))
 
     def __call__(self, image: int, point: tuple[float, float]) -> set[int]:
-        cell = regions.cell_at(*point, self._views[image].size)
+        cell = regions.cell_at(*point, self._pictures[image].size)
         return {
             number
-            for number, region in self._members[image]
+            for number, region in self._instances[image]
             if region[min(int(region.searchsorted(cell)), len(region) - 1)] == cell
         }
 
 
 def needed_spares(
-    views: Sequence[View], groups: Sequence[Group], spares: Sequence[tuple[int, Proposals]]
+    pictures: Sequence[Picture],
+    patterns: Sequence[Pattern],
+    spares: Sequence[tuple[int, Proposals]],
 ) -> Iterator[tuple[int, Proposals]]:
     """The spare proposals whose ends no pattern joins yet, a few for each gap."""
-    patterns_at = _Whereabouts(views, groups)
+    patterns_at = _Whereabouts(pictures, patterns)
     tried: Counter[tuple[int, int]] = Counter()
     rows = [
         (-support, image, row, other, anchor, proposals)
         for image, proposals in spares
-        for row, (other, _, support, _, anchor, *_) in enumerate(proposals.tolist())
+        for row, (other, _, support, _, _, anchor, *_) in enumerate(proposals.tolist())
     ]
     for _, image, row, other, (here, there), proposals in sorted(rows, key=lambda row: row[:3]):
         own, others = patterns_at(image, here), patterns_at(other, there)
@@ -56,40 +58,42 @@ def needed_spares(
             yield image, proposals[row : row + 1]
 
 
-def _copies(group: Group) -> set[int]:
-    """The members that are whole copies or crops of another."""
-    return {end for bond in group.bonds if bond.whole for end in (bond.a, bond.b)}
+def _copies(pattern: Pattern) -> set[int]:
+    """The instances that are whole copies or crops of another."""
+    return {end for used in pattern.links if used.whole for end in (used.a, used.b)}
 
 
-def one_of_each_burst(groups: Sequence[Group]) -> list[int]:
+def one_of_each_series(patterns: Sequence[Pattern]) -> list[int]:
     """An image of each large set of near duplicates.
 
-    The features of such an image find only its own duplicates, so what two bursts have in common
+    The features of such an image find only its own duplicates, so what two series have in common
     shows only in a search among these.
     """
-    bursts = [(group, copies) for group in groups if len(copies := _copies(group)) >= _BURST]
-    return sorted({group.members[min(copies)].image for group, copies in bursts})
+    series = [
+        (pattern, copies) for pattern in patterns if len(copies := _copies(pattern)) >= _SERIES
+    ]
+    return sorted({pattern.instances[min(copies)].picture for pattern, copies in series})
 
 
-def inherited(views: Sequence[View], groups: Sequence[Group]) -> Iterator[tuple[int, Proposals]]:
+def inherited(patterns: Sequence[Pattern]) -> Iterator[tuple[int, Proposals]]:
     """What lies in one copy of a picture lies in the others, though they may not have found it."""
     siblings = {
-        member.image: (member, family)
-        for group in groups
-        for family in [[group.members[number] for number in sorted(_copies(group))]]
-        for member in family
+        instance.picture: (instance, family)
+        for pattern in patterns
+        for family in [[pattern.instances[number] for number in sorted(_copies(pattern))]]
+        for instance in family
     }
-    for group in groups:
-        reached = {member.image for member in group.members}
-        ends = (end for bond in group.bonds if not bond.whole for end in _both_ways(bond.link))
+    for pattern in patterns:
+        reached = {instance.picture for instance in pattern.instances}
+        ends = (end for used in pattern.links if not used.whole for end in _both_ways(used.link))
         for image, other, variant, to_other, matched in ends:
             own, family = siblings.get(image, (None, []))
-            if own is None or reached.issuperset(member.image for member in family):
+            if own is None or reached.issuperset(instance.picture for instance in family):
                 continue
             for sibling in family:
-                if sibling.image in reached:
+                if sibling.picture in reached:
                     continue
-                reached.add(sibling.image)
+                reached.add(sibling.picture)
                 to_sibling = sibling.from_first @ np.linalg.inv(own.from_first)
                 proposal = proposal_for(
                     other,
@@ -97,19 +101,9 @@ def inherited(views: Sequence[View], groups: Sequence[Group]) -> Iterator[tuple[
                     to_other @ np.linalg.inv(to_sibling),
                     cv2.perspectiveTransform(matched[None].astype(float), to_sibling)[0],
                 )
-                yield sibling.image, proposal
+                yield sibling.picture, proposal
 
 
-def _both_ways(link: RawLink) -> Iterator[tuple[int, int, int, np.ndarray, Floats]]:
+def _both_ways(link: Link) -> Iterator[tuple[int, int, int, np.ndarray, Floats]]:
     yield link.a, link.b, link.variant, link.b_from_a, link.matches[:, :2]
     yield link.b, link.a, link.variant, np.linalg.inv(link.b_from_a), link.matches[:, 2:]
-
-
-def proposal_for(other: int, variant: int, to_other: np.ndarray, points: np.ndarray) -> Proposals:
-    """That ``points`` show in image ``other``."""
-    centre = points.mean(axis=0)
-    there, *ahead = cv2.perspectiveTransform((centre + np.eye(3, 2, -1))[None], to_other)[0]
-    linear = np.column_stack([step - there for step in ahead]).ravel()
-    radius = np.linalg.norm(points - centre, axis=1).mean()
-    row = other, variant, len(points), 0, (tuple(centre), tuple(there)), tuple(linear), radius
-    return np.array([row], PROPOSAL)

@@ -1,0 +1,146 @@
+// The thresholds of verification. Lengths are in working pixels, and cells are those of regions.
+// "Differing" is Evidence::differing: the share of a link's textured patches that disagree.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "pixels/options.h"
+
+namespace cvpattern {
+
+struct MatchingOptions {
+  // Squared descriptor distances. A match must be nearer than its features' look-alikes in their
+  // own pictures, unless it is within the first: many copies are each other's look-alikes.
+  std::int32_t same_feature = 170 * 170;
+  std::int32_t unrelated = 380 * 380;  // no match is further
+  float tolerance = 2.5F;        // what keypoints err by, in the picture that shows them smaller
+  float error_per_size = 0.1F;   // and more, by this share of their size
+  float max_scale_ratio = 1.6F;  // between a keypoint and what the map expects: two SIFT levels
+  float min_cosine = 0.87F;      // between their orientations: 30 degrees
+
+  int rounds = 8;            // of matching and fitting; the reach doubles in each,
+  float first_reach = 40;    // plus this, so that a tiny proposal gets going
+  double min_growth = 1.05;  // they end when the matches grow by less than this factor
+  float trusted = 0.7F;      // share of its radius in which a map needs no slack
+  float slack = 0.08F;       // beyond that its error grows by this share of the distance,
+  float max_slack = 10;      // up to this: wider windows let chance matches in
+};
+
+struct SignificanceOptions {
+  // Burstiness (Jégou, Douze and Schmid 2009): letters, bricks and windows match their own kind.
+  std::int32_t bursty_isolation = 230 * 230;  // squared distance of such a feature's look-alikes
+  double bursty_share = 0.4;  // of a link's matches, from which they are discounted,
+  double bursty_span = 0.45;  // down to nothing at this much more
+  // Squared distances between matches that count as one: twice the match's own, within these.
+  std::int32_t min_alike = 130 * 130, max_alike = 200 * 200;
+  float same_orientation = 0.94F;  // cosine: 20 degrees
+  std::size_t sample = 128;        // matches compared with each other: bounds a quadratic step
+
+  // Bursty matches do count in a dense block, such as a page or an ornament, if they are varied:
+  double min_words = 50;           // this many differ in looks,
+  double min_words_exact = 35;     // or this many,
+  float exact_differing = 0.03F;   // if next to no patch differs;
+  double min_turned_words = 20;    // or this many differ in looks or orientation,
+  double min_turned_share = 0.8;   // and they are this share of all, as a rosette's petals are,
+  float turned_differing = 0.14F;  // with no more differing than wear explains
+  float block_differing = 0.2F;    // in a block, no more differs,
+  float block_width = 15;          // it is this many keypoints wide, which a word is not,
+  double block_density = 0.2;      // and this share of its features match;
+  int block_corners = 100;         // or else, as in small type, this many patches agree
+  float block_exact_differing = 0.05F;  // and hardly any differs
+
+  double min_distinct = 3.5;  // matches: any three fit a map
+  // A feature has a chance match if another lies within its window, has its orientation and scale,
+  // and passes for it.
+  double window_area = 25;          // square pixels
+  double pose_odds = 12;            // one in this many
+  double descriptor_odds = 50;      // one in this many, in similar texture
+  double patches_per_trial = 2.25;  // they overlap: 12 pixels wide and 8 apart
+  double edges_per_corner = 3;      // unrelated edges often agree
+  double patch_chance = 0.2;        // that a patch agrees under a wrong map
+  // In a line drawing a bent line fits many another, all along its length.
+  float drawing_ground = 0.5F;  // the share of plain ground that makes one
+  double drawing_matches = 9;   // distinct matches, past three, until its patches count in full
+};
+
+// When two planes are faces of one solid.
+struct SolidOptions {
+  float max_turn = 0.45F;        // radians between their maps: faces turn together
+  float max_scale_ratio = 1.7F;  // between their maps: what a turn of the solid explains
+  float gap = 16;                // their nearest points are this close,
+  float gap_per_side = 0.2F;     // plus this share of the first face's side
+  float jump = 3;                // and their displacements differ by this much,
+  float jump_per_side = 0.03F;   // plus this share of that side,
+  float min_slope = 0.1F, max_slope = 0.3F;  // plus a share of their distance, as the maps differ
+  int min_continuous = 3;                    // points that must meet so: fewer do by chance
+  float overlap = 0.3F;       // share of the pixels that, explained by both, makes them one motion
+  double epipolar_error = 2;  // pixels, for a match to obey their common fundamental matrix
+  double max_outliers = 0.3;  // share of either's matches that may not
+  float bridging_surprise = 20;  // a weaker face is joined, but leads on to no other
+  std::size_t sample = 100;      // points of each that are compared: bounds a quadratic step
+};
+
+// Copies side by side. A step is the distance from one copy to the next.
+struct RepeatOptions {
+  float swap_error = 0.2F;   // of a step: a map that comes back this near swaps two copies
+  float axis_width = 1.5F;   // cells: patches that move less lie on a mirror's axis
+  double axis_share = 0.15;  // of the axis that must agree for the picture to run across it
+  double axis_tail = 0.125;  // without this share of the greys at either end,
+  int gutter_range = 16;     // a plain gutter spans no more grey levels than this
+  float lane_gap = 0.2F;     // steps: a band without matches that parts two shelves,
+  float lane_width = 0.6F;   // each at least this many steps wide
+  double end_tail = 0.01;    // of the matches at either end of a row, which may be strays
+  float last_copy = 0.75F;   // steps: matches that span one less this still show a copy
+  int min_matches = 4;       // a smaller slice is a shaving,
+  int shaving_ratio = 5;     // and so is one this many times smaller than the largest
+  float own_overlap =
+      0.02F;  // a link that its own map lays on this share of itself has two copies;
+  float other_overlap = 0.25F;  // under another link's map it takes this share
+  float in_row = 0.6F;          // share of a link in a row, to be cut at the same lines
+
+  // Between two pictures, a row shows as a main link and others that lie a step beside it.
+  std::size_t row_matches = 16;  // each has this many matches,
+  float row_differing = 0.2F;    // and differs no more than this
+  float row_elsewhere = 0.3F;  // the pictures differ this much around them: they are not one scene
+  float row_overlap = 0.3F;    // share of a region in another, for both to be of one row
+  std::size_t row_ratio = 3;   // the main link has at most this many times the other's matches,
+  float row_density =
+      0.7F;                // which are this dense beside it: tiles that are only alike match worse
+  float min_step = 6;      // cells: smaller copies could not be found
+  float min_trace = 1.5F;  // of the step's map: copies in a row are turned by under 40 degrees
+};
+
+struct LinkOptions {
+  MatchingOptions matching;
+  FloodOptions flood;
+  SolidOptions solids;
+  RepeatOptions repeats;
+  SignificanceOptions significance;
+
+  float max_stretch = 4;        // SIFT does not match across more foreshortening,
+  float max_scale = 32;         // nor across a greater change of size
+  int seeds_across = 7;         // the disc of a dense proposal: enough for some to fall on texture
+  double grain_quantile = 0.3;  // of the keypoints' sizes, which tells how blurred a place is
+  float relief_share = 0.2F;    // of the corners off the plane, from which the thing is a solid
+  float affine_error = 1;       // pixels: a homography this near an affine map is called one
+  float min_surprise = 5;       // too little for any collection
+  float plain_bonus = 1.3F;     // factor: a symmetric thing is not a mirrored copy of its twin
+
+  // Without pixels, a region is drawn around the matches.
+  float stray_factor = 2.3F;         // those this many median distances out are taken for chance
+  int min_reach = 2, max_reach = 8;  // cells that it reaches from each, by their spacing
+
+  // A match is explained by a link whose map carries it this near, or this near on a solid;
+  float explained_error = 4, relief_error = 16;
+  std::size_t overwhelming = 12;  // or that joins its two places with this many times its support
+  double redundant_share = 0.7;   // of its matches explained, for a link to add nothing
+
+  // An alias lays one window on the next, or a symmetric part on itself. It lies in a stronger
+  // link's region by these shares, at its two ends; by the last at both, if it is another variant.
+  float alias_most = 0.6F, alias_least = 0.35F, alias_variant = 0.2F;
+  float faint_alias = 0.15F;  // with less of the stronger one's surprise,
+  int alias_reach = 3;        // it is one also within this many cells of that region
+};
+
+}  // namespace cvpattern

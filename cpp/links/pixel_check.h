@@ -1,0 +1,37 @@
+// Checking a link against the pixels of its two pictures.
+#pragma once
+
+#include "links/options.h"
+#include "links/tracked.h"
+
+namespace cvpattern {
+
+// Both pictures must have pixels. It borrows all that it is given, and is not thread-safe.
+class PixelCheck {
+ public:
+  PixelCheck(const Picture& a, const Picture& b, const GuidedMatcher& matcher,
+             const LinkOptions& options)
+      : a_(a),
+        b_(b),
+        matcher_(matcher),
+        options_(options),
+        pyramid_a_(a.pixels),
+        pyramid_b_(b.pixels) {}
+
+  // Spreads from the link's matches, under its map, and replaces both with what the pixels show.
+  // Sets its regions, model and evidence, but for the surprise. False if hardly a patch agrees.
+  bool passes(TrackedLink& link);
+
+ private:
+  void adopt(const Agreement& found, TrackedLink& link) const;
+  void shed_strays(TrackedLink& link, FloodTask task, const Agreement& found);
+  void look_within_panels(TrackedLink& link, FloodTask task, const Agreement& found);
+  void rematch(TrackedLink& link) const;
+
+  const Picture &a_, &b_;
+  const GuidedMatcher& matcher_;
+  const LinkOptions& options_;
+  Pyramid pyramid_a_, pyramid_b_;
+};
+
+}  // namespace cvpattern

@@ -1,0 +1,6 @@
+"""A set of images to search, whether files or a collection, and the reading of one."""
+
+from .files import FileCorpus
+from .protocol import Corpus, Entry, Indexed, OutdatedError, retrying
+
+__all__ = ["Corpus", "Entry", "FileCorpus", "Indexed", "OutdatedError", "retrying"]

@@ -1,0 +1,86 @@
+"""From one corpus or two, and the options of a call, to the method that gives the result."""
+
+from dataclasses import asdict, replace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ._util.checks import check_choice, check_flag
+from ._util.settings import library_settings
+from .corpus import Corpus, retrying
+from .corpus.intake import Intake
+from .options import DETAILS, MethodOptions, method_options
+from .options.verified import VerifiedOptions
+from .reading.masks import MaskInputs, Masks
+from .results.model import Findings, Result
+from .runtime import Progress, runner_for
+from .verified import pipeline
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def discover_in(
+    corpus: Corpus,
+    against: Corpus | None,
+    /,
+    *,
+    method: str = "verified",
+    detail: str | None = None,
+    masks: MaskInputs = None,
+    strict: bool = False,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    client: "Client | None" = None,
+    rebuild: bool = False,
+    **options: object,
+) -> Result:
+    """See :func:`cvpattern.discover`."""
+    settings = method_options(method, options)
+    if detail is not None:
+        check_choice("detail", detail, DETAILS)
+    check_flag("strict", strict)
+    check_flag("rebuild", rebuild)
+    if against and (method != "verified" or options.get("within_image")):
+        raise ValueError('against works with method="verified" only, and without within_image')
+    corpora = [corpus, against] if against else [corpus]
+    if rebuild and not any(each.indexed for each in corpora):
+        raise ValueError("rebuild is for collections: images are always searched afresh")
+    if masks is not None and all(each.indexed for each in corpora):
+        raise ValueError("a collection's masks are set when its images are added")
+    for each in corpora:
+        detail = each.detail(detail)
+    runner = runner_for(threads, progress, client)
+
+    def run() -> Result:
+        entries = [each.entries() for each in corpora]
+        intake = Intake(entries, detail or "default", Masks(masks), strict, runner)
+        if not isinstance(settings, VerifiedOptions):
+            module = import_module(f".methods.{method.replace('-', '_')}", __package__)
+            found = module.run(intake.features(), settings, runner.threads)
+            return _result(intake, method, settings, found)
+        pictures, used = intake.pictures(), settings
+        if used.within_image is None:
+            used = replace(used, within_image=len(pictures) == 1)
+        if against:
+            return _result(intake, method, used, pipeline.run(pictures, intake.split, used, runner))
+        with corpus.stages(rebuild) as stages:
+            return _result(intake, method, used, pipeline.run(pictures, None, used, runner, stages))
+
+    with library_settings():
+        return retrying(run)
+
+
+def _result(intake: Intake, method: str, settings: MethodOptions, found: Findings) -> Result:
+    matched = {instance.image for pattern in found.patterns for instance in pattern.instances}
+    return Result(
+        images=tuple(
+            replace(image, matchable=True) if number in matched else image  # an exact duplicate
+            for number, image in enumerate(intake.images)
+        ),
+        patterns=found.patterns,
+        links=found.links,
+        skipped=tuple(intake.skipped),
+        method=method,
+        options={**asdict(settings), "detail": intake.detail},
+        details=found.details,
+    )

@@ -1,0 +1,128 @@
+"""SIFT features, spread over the image."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+
+from .._util.arrays import Bytes, Doubles
+from .._util.settings import library_settings
+from ..reading import ImageLike, Source
+from ..reading.masks import Masks, single_image
+from ..reading.working import WorkingImage, read_working, resized_keypoints
+from .model import Features
+
+
+@dataclass(frozen=True)
+class Recipe:
+    # OpenCV doubles an image and starts its scale space at σ = 1.6. Three quarters of both gives
+    # the same scale space from 56% of the pixels, in half the time.
+    shrink: float
+    evened: bool  # whether faint parts get their contrast raised first
+    contrast: float  # OpenCV's threshold
+    budget: int  # features for each _AREA of the working size, and for any smaller image
+
+
+# The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
+PLAIN = Recipe(shrink=1, evened=False, contrast=0.02, budget=2500)
+QUICK = Recipe(shrink=0.75, evened=True, contrast=0.03, budget=2000)  # the default method's
+
+_AREA = 310_000  # pixels
+_TILE = 48  # pixels; features are spread over tiles of this side
+_DEVIATION = 40  # grey levels: local contrast is drawn towards this
+_EVENING = 0.72  # 0 leaves the contrast as it is, and 1 makes it equal everywhere
+_MAX_GAIN = 4.5
+
+
+def extract(
+    image: ImageLike, *, detail: str = "default", mask: ImageLike | None = None
+) -> Features:
+    """The SIFT features of one image, as the papers' methods use them.
+
+    Parameters
+    ----------
+    image : path, array or PIL image
+    detail : {"fast", "default", "fine"}
+        How far a large image is reduced first.
+    mask : path, array or PIL image, optional
+        Features are kept where it is white. It is stretched to the image's size.
+
+    Returns
+    -------
+    Features
+        In pixels of the full-size image.
+
+    Raises
+    ------
+    UnreadableImageError
+        With the cause.
+    """
+    source = single_image("image", image)
+    with library_settings():
+        return features_of(source, Masks(mask).of(source), detail)
+
+
+def features_of(source: Source, mask: Source | None, detail: str) -> Features:
+    return features_in(read_working(source, mask, detail), source.name)
+
+
+def features_in(image: WorkingImage, name: str) -> Features:
+    keypoints, descriptors = sift(image, PLAIN)
+    keypoints = resized_keypoints(keypoints, image.size, image.full_size)
+    return Features(keypoints, descriptors, size=image.full_size, name=name)
+
+
+def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
+    """(n, 4) keypoints at the working size and their (n, 128) raw descriptors."""
+    budget = recipe.budget * max(_AREA, image.pixels.size) // _AREA
+    # OpenCV keeps the features of highest contrast, and describes no others. That is the cheapest
+    # way to the budget, but on a page, type would use it all up; and it comes before the mask.
+    crowded = image.pixels.size > 2 * _AREA or image.allowed is not None
+    detector = cv2.SIFT.create(
+        0 if crowded else budget, 3, recipe.contrast, 10, 1.6 * recipe.shrink, cv2.CV_8U, True
+    )
+    small = (
+        max(1, round(recipe.shrink * image.size[0])),
+        max(1, round(recipe.shrink * image.size[1])),
+    )
+    pixels = cv2.resize(image.pixels, small, interpolation=cv2.INTER_CUBIC)
+    allowed = None if image.allowed is None else cv2.resize(image.allowed, small)
+    found, descriptors = detector.detectAndCompute(
+        _evened(pixels) if recipe.evened else pixels, allowed
+    )
+    if not found:
+        return np.zeros((0, 4)), np.zeros((0, 128), np.uint8)
+    size, angle = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "angle"))
+    keypoints = np.column_stack([cv2.KeyPoint.convert(found), size, np.deg2rad(angle)])
+    keypoints = resized_keypoints(keypoints, small, image.size)
+    kept = np.arange(len(found))
+    if len(found) > budget:
+        contrast = np.fromiter(map(attrgetter("response"), found), float)
+        kept = _spread(keypoints, contrast * size, budget)
+    return keypoints[kept], np.asarray(descriptors, np.uint8)[kept]
+
+
+def _evened(pixels: MatLike) -> Bytes:
+    """With the contrast of faint parts raised, so that they get their share of the features."""
+    height, width = pixels.shape
+    coarse = max(1, width // 8), max(1, height // 8)
+
+    def local(values: MatLike) -> MatLike:
+        return cv2.GaussianBlur(cv2.resize(values, coarse, interpolation=cv2.INTER_AREA), (0, 0), 2)
+
+    grey = pixels.astype(np.float32)
+    grey -= cv2.resize(local(grey), (width, height))
+    gain = (local(grey * grey) / _DEVIATION**2 + _MAX_GAIN ** (-2 / _EVENING)) ** (-_EVENING / 2)
+    grey *= cv2.resize(gain, (width, height))
+    return np.asarray(cv2.addWeighted(grey, 1, grey, 0, 128, dtype=cv2.CV_8U), np.uint8)
+
+
+def _spread(keypoints: Doubles, merit: Doubles, budget: int) -> np.ndarray:
+    """The indices of each tile's best, then of each tile's second best, up to the budget."""
+    column, row = (keypoints[:, :2] // _TILE).astype(np.int64).T
+    tile = row * (column.max() + 1) + column
+    order = np.lexsort((-merit, tile))
+    rank = np.arange(len(order)) - np.searchsorted(tile[order], tile[order])
+    return np.sort(order[np.lexsort((-merit[order], rank))[:budget]])

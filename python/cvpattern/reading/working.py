@@ -1,0 +1,75 @@
+"""The working size: every image is searched at a size that suits it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._util.arrays import Bytes, Doubles
+from .._util.checks import check_choice
+from ..options import DETAILS
+from .raster import Size
+from .source import Source
+
+
+@dataclass(frozen=True)
+class _Detail:
+    area: float  # images of up to this many pixels are searched at full size
+    reduction: float  # larger ones are reduced to that area, but by no more than this factor
+    limit: float  # unless they would still be larger than this
+
+
+_DETAILS = {
+    "fast": _Detail(160_000, 6, 600_000),
+    "default": _Detail(310_000, 3.6, 1_600_000),
+    "fine": _Detail(1_300_000, 1.8, 4_200_000),
+}
+_SMALL_AREA = 40_000  # thumbnails are enlarged to this, as SIFT finds nothing near a border
+_MAX_ENLARGEMENT = 4
+_MAX_SIDE = 16_000
+
+
+def working_size(size: Size, detail: str) -> Size:
+    check_choice("detail", detail, DETAILS)
+    level, area = _DETAILS[detail], size[0] * size[1]
+    wanted = min(area, max(level.area, min(area / level.reduction**2, level.limit)))
+    factor = math.sqrt(max(wanted, _SMALL_AREA) / area)
+    factor = min(factor, _MAX_ENLARGEMENT, _MAX_SIDE / max(size))
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def resizing(source: Size, target: tuple[float, float]) -> Doubles:
+    """The (3, 3) map between two sizes of one image, with pixel centres at whole numbers."""
+    x, y = target[0] / source[0], target[1] / source[1]
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]])
+
+
+def resized_keypoints(keypoints: Doubles, source: Size, target: Size) -> Doubles:
+    """(n, 4) keypoints of an image of one size, as they lie in the other."""
+    (x, _, left), (_, y, top), _ = resizing(source, target)
+    return np.asarray(keypoints * (x, y, math.sqrt(x * y), 1) + (left, top, 0, 0))
+
+
+@dataclass(frozen=True)
+class WorkingImage:
+    pixels: Bytes  # (h, w) grey, at the working size
+    full_size: Size
+    allowed: Bytes | None  # (h, w); 0 where the user's mask excludes the image
+
+    @property
+    def size(self) -> Size:
+        return self.pixels.shape[1], self.pixels.shape[0]
+
+    def for_core(self) -> Bytes:
+        """The pixels as the core takes them: 0 where masked, and only there."""
+        pixels = np.maximum(self.pixels, np.uint8(1))
+        return pixels if self.allowed is None else pixels * self.allowed
+
+
+def read_working(source: Source, mask: Source | None, detail: str) -> WorkingImage:
+    bitmap = source.read(lambda size: working_size(size, detail))
+    if mask is None:
+        return WorkingImage(bitmap.pixels, bitmap.size, None)
+    height, width = bitmap.pixels.shape
+    allowed = mask.read_colour(lambda _: (width, height)).pixels.max(axis=2) > 127
+    return WorkingImage(bitmap.pixels, bitmap.size, allowed.astype(np.uint8))

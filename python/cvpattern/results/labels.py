@@ -1,0 +1,35 @@
+"""The words and colours that the report, the plots and the exports share."""
+
+import os
+from collections.abc import Sequence
+from pathlib import PurePath
+
+from .._util.text import printable
+from .model import ImageInfo
+
+# Bright enough to show on a photograph, with neighbours far apart in hue.
+_COLOURS = (
+    *("#ffc21a", "#22c3ff", "#ff5d8f", "#4be07a", "#b98bff"),
+    *("#ff8a3d", "#2fe0d0", "#f072ff", "#c4e83a", "#7c9cff"),
+)
+
+
+def pattern_name(index: int) -> str:
+    return f"Pattern {index + 1}"
+
+
+def pattern_colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
+
+
+def shared_folder(paths: Sequence[str]) -> str:
+    """The leading folders that all the absolute paths have in common or, if none is, all paths."""
+    absolute = [path for path in paths if PurePath(path).is_absolute()]
+    prefix = os.path.commonprefix(absolute or list(paths))  # noqa: RUF071
+    return prefix[: prefix.rfind(os.sep) + 1]
+
+
+def image_name(image: ImageInfo, folder: str | None = None) -> str:
+    """The path below ``folder``, or by default the file's name, with its page if it has one."""
+    name = PurePath(image.path).name if folder is None else image.path.removeprefix(folder)
+    return printable(name if image.page is None else f"{name}, page {image.page}")

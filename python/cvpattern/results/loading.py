@@ -1,0 +1,144 @@
+"""Reading a result from JSON."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from .._util.arrays import coordinates, numeric_rows
+from .._util.checks import check_integer
+from .._util.files import PathLike
+from .._util.places import follow_move, locate, places_from
+from ..reading import source_for
+from . import records
+from .model import ImageInfo, Instance, Link, Pattern, Result, Skipped
+from .records import FORMAT, VERSION
+
+
+def load(path: PathLike) -> Result:
+    """Read a result that :meth:`Result.save` or ``cvpattern discover --json`` wrote.
+
+    The images are looked for relative to the file, so that crops and reports work from any
+    directory, and after the file has been moved together with its images.
+
+    Parameters
+    ----------
+    path : str or path
+        The JSON file.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a result, or comes from a newer version of cvpattern.
+    """
+    try:
+        # Not msgspec's parser, which refuses byte-order marks, UTF-16 and names that are not UTF-8.
+        document = json.loads(Path(path).read_bytes(), object_hook=_packed)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(
+            f"{path} is not a cvpattern result, or is damaged: invalid JSON ({error})"
+        ) from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f'{path} is not a cvpattern result: its "format" is not "{FORMAT}"')
+    version = document.get("version")
+    if isinstance(version, int | float) and version > VERSION:
+        raise ValueError(
+            f"{path} was written by a newer cvpattern: it has format version {version} and this "
+            f"one reads version {VERSION}; upgrade cvpattern"
+        )
+    try:
+        # Not strict, as JSON has one type of number and some tools write 1 as 1.0.
+        record = msgspec.convert(document, records.ResultRecord, strict=False, dec_hook=_rows)
+        return _result(record, Path(path).resolve().parent)
+    except (ValueError, OverflowError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+
+
+def _packed(record: dict[str, Any]) -> dict[str, Any]:
+    """Points become arrays as they are parsed: millions of live lists would slow the collector."""
+    for name in record.keys() & ("polygon", "points", "pairs"):
+        if isinstance(record[name], list):
+            with suppress(ValueError):  # ragged; refused later, with the other checks
+                record[name] = np.asarray(record[name])
+    return record
+
+
+def _rows(kind: type[records.Rows], value: Any) -> records.Rows:
+    check = numeric_rows if kind is records.Matrix else coordinates
+    return kind(np.asarray(check("the array", value, kind.columns), np.float64))
+
+
+def _result(record: records.ResultRecord, folder: Path) -> Result:
+    files = _files(record.images, folder)
+    patterns = tuple(_pattern(pattern, len(files)) for pattern in record.patterns)
+    return Result(
+        images=tuple(map(_image, record.images, files)),
+        patterns=patterns,
+        links=tuple(_link(link, patterns) for link in record.links),
+        skipped=tuple(Skipped(path=lost.path, reason=lost.reason) for lost in record.skipped),
+        method=record.method,
+        options=record.options,
+    )
+
+
+def _files(images: list[records.ImageRecord], folder: Path) -> list[Path | None]:
+    """Where each image is now, for a result file that lies in ``folder``."""
+    paths = [Path(image.path) for image in images]
+    moved = follow_move([path for path in paths if path.is_absolute()], folder)
+    return [
+        locate(places_from(folder, (image.file or path, path.absolute(), moved.get(path, path))))
+        for image, path in zip(images, paths, strict=True)
+    ]
+
+
+def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
+    size, page = (record.width, record.height), record.page or None
+    return ImageInfo(
+        path=record.path,
+        width=record.width,
+        height=record.height,
+        features=record.features,
+        page=page,
+        matchable=record.matchable,
+        set=record.set or None,
+        source=source_for(file, page, name=record.path, size=size) if file else None,
+    )
+
+
+def _pattern(record: records.PatternRecord, images: int) -> Pattern:
+    instances = tuple(_instance(instance, images) for instance in record.instances)
+    return Pattern(score=record.score, instances=instances, kind=record.kind or "object")
+
+
+def _instance(record: records.InstanceRecord, images: int) -> Instance:
+    check_integer("an instance's image", record.image, 0, images - 1)
+    return Instance(
+        image=record.image,
+        polygon=record.polygon.array,
+        points=record.points.array if record.points else np.empty((0, 2)),
+        mirrored=record.mirrored,
+        inverted=record.inverted,
+        transform=record.transform.array if record.transform else None,
+    )
+
+
+def _link(record: records.LinkRecord, patterns: tuple[Pattern, ...]) -> Link:
+    check_integer("a link's pattern", record.pattern, 0, len(patterns) - 1)
+    for end in record.instances:
+        check_integer("a link's instance", end, 0, len(patterns[record.pattern].instances) - 1)
+    return Link(
+        pattern=record.pattern,
+        instances=record.instances,
+        matches=record.matches,
+        score=record.score,
+        covered=record.covered,
+        model=record.model,
+        pairs=record.pairs.array if record.pairs else None,
+    )

@@ -1,0 +1,371 @@
+"""What discovery returns.
+
+Coordinates are pixels of the full-size image as a viewer shows it, with pixel centres at whole
+numbers. Convenience methods import what does their work, so the model itself needs none of it.
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from .._util.arrays import Bytes, Doubles, Flags
+from .._util.text import count
+from ..reading import Source
+from .polygons import Box, bounding_box
+
+Kind = Literal["object", "overlay", "template"]
+Model = Literal["affine", "homography", "fundamental"]
+SetName = Literal["a", "b"]
+Status = Literal["matched", "unmatched", "unmatchable"]
+Destination = str | PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImageInfo:
+    """One image that was searched.
+
+    Attributes
+    ----------
+    path : str
+        As given; for an array, its name.
+    width, height : int
+        Of the full-size image as a viewer shows it.
+    features : int
+        How many keypoints it gave.
+    page : int or None
+        Counted from 1, in a file of several pages.
+    matchable : bool
+        False if it has too few features to match anything.
+    set : {"a", "b"} or None
+        With ``against``: one of the inputs, or of what they were set against.
+    source : Source or None
+        Reads the pixels. None for a user's own features.
+    """
+
+    path: str
+    width: int
+    height: int
+    features: int
+    page: int | None = None
+    matchable: bool = True
+    set: SetName | None = None
+    source: Source | None = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skipped:
+    """A file that could not be read, and why."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Instance:
+    """One occurrence of a pattern.
+
+    Attributes
+    ----------
+    image : int
+        Index into ``Result.images``.
+    polygon : (n, 2) array
+        The outline.
+    points : (m, 2) array
+        The matched keypoints.
+    mirrored, inverted : bool
+        Whether it is a mirror image, or a negative, of the pattern's first instance.
+    transform : (3, 3) array or None
+        Maps the pattern's first instance onto this one. None if the method fits no transform.
+    """
+
+    image: int
+    polygon: Doubles
+    points: Doubles
+    mirrored: bool = False
+    inverted: bool = False
+    transform: Doubles | None = None
+
+    @property
+    def bbox(self) -> Box:
+        """``(x, y, width, height)`` of the pixels that the outline reaches, within the image."""
+        return bounding_box(self.polygon, (self._image.width, self._image.height))
+
+    def mask(self) -> Flags:
+        """A boolean array of the image's shape, true on and inside the outline."""
+        from .crops import mask
+
+        return mask(self.polygon, self._image)
+
+    def crop(self, *, rectified: bool = False) -> Bytes:
+        """The instance's pixels, read from its image.
+
+        Parameters
+        ----------
+        rectified : bool
+            Undo perspective, rotation, scale and mirroring, so that the crops of a pattern line
+            up. By default the crop is :attr:`bbox`, cut from the full-size image.
+
+        Returns
+        -------
+        (height, width, 3) array of uint8
+            RGB.
+
+        Raises
+        ------
+        UnreadableImageError
+            If the image has no pixels, or its file has gone or changed size.
+        ValueError
+            If ``rectified`` is asked of an instance that has no transform.
+        """
+        from .crops import crop
+
+        return crop(self, rectified=rectified)
+
+    def __repr__(self) -> str:
+        facts = ", ".join([count(len(self.points), "point"), *self._flags])
+        return f"<Instance in image {self.image}: {facts}>"
+
+    def _repr_html_(self) -> str | None:
+        from ..report.notebook import instances_html
+
+        return instances_html([self], repr(self)[1:-1])
+
+    @cached_property
+    def _home(self) -> tuple[ImageInfo, "Pattern", int]:
+        """Its image, its pattern and its index there. The Result that holds it sets them."""
+        raise ValueError("this instance is not part of a Result, so its image is unknown")
+
+    @property
+    def _flags(self) -> list[str]:
+        return [name for name in ("mirrored", "inverted") if getattr(self, name)]
+
+    @property
+    def _image(self) -> ImageInfo:
+        return self._home[0]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Pattern:
+    """Something that repeats.
+
+    Attributes
+    ----------
+    score : float
+        Higher is stronger. For the default method, −log10 of the number of equally good matches
+        expected by chance in a collection of this size.
+    instances : tuple of Instance
+        The most complete comes first.
+    kind : {"object", "overlay", "template"}
+        An overlay is stamped on its images, as a watermark is; a template is a shared layout.
+    """
+
+    score: float
+    instances: tuple[Instance, ...]
+    kind: Kind = "object"
+
+    def __repr__(self) -> str:
+        return f"<Pattern: {self._facts}>"
+
+    def _repr_html_(self) -> str | None:
+        from ..report.notebook import instances_html
+
+        return instances_html(self.instances, self._facts)
+
+    @property
+    def _facts(self) -> str:
+        instances = count(len(self.instances), "instance")
+        images = count(len({instance.image for instance in self.instances}), "image")
+        kind = "" if self.kind == "object" else f", {self.kind}"
+        return f"{instances} in {images}, score {self.score:.1f}{kind}"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Link:
+    """Two instances that were verified against each other.
+
+    Attributes
+    ----------
+    pattern : int
+        Index into ``Result.patterns``.
+    instances : (int, int)
+        Indices into that pattern's instances.
+    matches : int
+        How many keypoint matches support it.
+    score : float
+        On the scale of ``Pattern.score``.
+    covered : (float, float)
+        The share of each image that the link covers.
+    model : {"affine", "homography", "fundamental"} or None
+        The geometry that the matches agree with.
+    pairs : (m, 4) array or None
+        A sample of the matches: x, y in the first instance, then x, y in the second.
+    """
+
+    pattern: int
+    instances: tuple[int, int]
+    matches: int
+    score: float
+    covered: tuple[float, float]
+    model: Model | None = None
+    pairs: Doubles | None = None
+
+    def _sample(self, limit: int) -> Doubles:
+        """At most ``limit`` of the pairs, evenly spread."""
+        pairs = np.empty((0, 4)) if self.pairs is None else self.pairs
+        chosen = np.linspace(0, len(pairs) - 1, min(limit, len(pairs))).astype(int)
+        return np.asarray(pairs[chosen])
+
+    def __repr__(self) -> str:
+        first, second = self.instances
+        return (
+            f"<Link in pattern {self.pattern}: instances {first} and {second}, "
+            f"{self.matches} matches, score {self.score:.1f}>"
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """The patterns in a set of images, and the evidence for them.
+
+    Attributes
+    ----------
+    images : tuple of ImageInfo
+    patterns : tuple of Pattern
+        Strongest first, templates last.
+    links : tuple of Link
+    skipped : tuple of Skipped
+    method : str
+    options : dict
+        As they took effect.
+    details : object
+        The method's own stages, such as a dendrogram. Not saved.
+    """
+
+    images: tuple[ImageInfo, ...]
+    patterns: tuple[Pattern, ...]
+    links: tuple[Link, ...]
+    skipped: tuple[Skipped, ...] = ()
+    method: str = "verified"
+    options: dict[str, object] = field(default_factory=dict)
+    details: object = None
+
+    def __post_init__(self) -> None:
+        # Copies are bound, so that patterns can be reused in a result with other images.
+        vars(self)["patterns"] = tuple(self._bound(pattern) for pattern in self.patterns)
+
+    @property
+    def _inputs(self) -> list[Path]:
+        """The files that it was made from, which nothing may overwrite."""
+        sources = (image.source for image in self.images if image.source is not None)
+        files = [source.path for source in sources if source.path is not None]
+        return [*files, *(Path(skipped.path) for skipped in self.skipped)]
+
+    def _bound(self, pattern: Pattern) -> Pattern:
+        pattern = replace(pattern, instances=tuple(replace(each) for each in pattern.instances))
+        for index, instance in enumerate(pattern.instances):
+            if not 0 <= instance.image < len(self.images):
+                raise ValueError(
+                    f"an instance is in image {instance.image}, "
+                    f"but the result has {count(len(self.images), 'image')}"
+                )
+            vars(instance)["_home"] = self.images[instance.image], pattern, index
+        return pattern
+
+    @property
+    def status(self) -> dict[int, Status]:
+        """For a comparison of two sets, the outcome for each image of the first, by its index.
+
+        An image is "matched" if it shares a pattern with the other set, "unmatchable" if it has
+        too few features to tell, and otherwise "unmatched". Empty without ``against``.
+        """
+        matched: set[int] = set()
+        for pattern in self.patterns:
+            images = {instance.image for instance in pattern.instances}
+            if any(self.images[index].set == "b" for index in images):
+                matched |= images
+        return {
+            index: "matched"
+            if index in matched
+            else "unmatched"
+            if image.matchable
+            else "unmatchable"
+            for index, image in enumerate(self.images)
+            if image.set == "a"
+        }
+
+    def summary(self) -> str:
+        """A few lines on what was found, and on what could not be searched."""
+        from .summary import summarise
+
+        return summarise(self)
+
+    def save(self, path: Destination) -> None:
+        """Write the result as JSON, which :func:`cvpattern.load` reads."""
+        from .saving import save
+
+        save(self, path)
+
+    def report(self, directory: Destination, *, threads: int | None = None) -> Path:
+        """Write a page that shows the evidence. See :func:`cvpattern.report.write`.
+
+        Returns
+        -------
+        Path
+            Of ``index.html``.
+        """
+        from ..report import write
+
+        return write(self, directory, threads=threads)
+
+    def to_coco(self, path: Destination) -> None:
+        """Write COCO instance annotations, with one category for each pattern."""
+        from .exports import coco, export
+
+        export(self, coco, path)
+
+    def to_csv(self, path: Destination) -> None:
+        """Write a table of the instances that is safe to open in a spreadsheet."""
+        from .exports import export, instances_csv
+
+        export(self, instances_csv, path)
+
+    def links_to_csv(self, path: Destination) -> None:
+        """Write a table of the links that is safe to open in a spreadsheet."""
+        from .exports import export, links_csv
+
+        export(self, links_csv, path)
+
+    def to_graphml(self, path: Destination) -> None:
+        """Write a GraphML graph whose nodes are the images and whose edges are their links."""
+        from .exports import export, graphml
+
+        export(self, graphml, path)
+
+    def __repr__(self) -> str:
+        instances = sum(len(pattern.instances) for pattern in self.patterns)
+        unmatchable = sum(not image.matchable for image in self.images)
+        return (
+            f"<Result: {count(len(self.patterns), 'pattern')}, {count(instances, 'instance')}, "
+            f"{count(len(self.images), 'image')}"
+            + f", {unmatchable} unmatchable" * bool(unmatchable)
+            + f", {len(self.skipped)} skipped" * bool(self.skipped)
+            + ">"
+        )
+
+    def _repr_html_(self) -> str:
+        from ..report.notebook import result_html
+
+        return result_html(self)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A method's part of a result. ``Instance.image`` indexes the images that it was given."""
+
+    patterns: tuple[Pattern, ...]
+    links: tuple[Link, ...]
+    details: object = None

@@ -1,0 +1,39 @@
+"""Polygons and boxes, in pixels whose centres lie at whole numbers."""
+
+import numpy as np
+
+from .._util.arrays import Doubles
+from ..reading import Size
+
+Box = tuple[int, int, int, int]  # x, y, width, height
+
+SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+
+
+def project(transform: Doubles, points: Doubles) -> Doubles:
+    """``points`` mapped by a homography; all NaN if its horizon runs through them."""
+    mapped = points @ transform[:, :2].T + transform[:, 2]
+    if not ((mapped[:, 2] > 0).all() or (mapped[:, 2] < 0).all()):
+        return np.full(points.shape, np.nan)
+    return mapped[:, :2] / mapped[:, 2:]
+
+
+def corners(box: Box) -> Doubles:
+    """The outer corners of the pixels of ``box``, clockwise from the top left."""
+    return np.asarray(SQUARE * box[2:] + box[:2] - 0.5)
+
+
+def area(polygon: Doubles) -> float:
+    """Signed: positive if the polygon runs clockwise on the screen."""
+    x, y = polygon.T
+    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+
+
+def bounding_box(polygon: Doubles, size: Size | None = None) -> Box:
+    """The pixels that ``polygon`` reaches, within an image of ``size``. At least one."""
+    low = np.floor(polygon.min(axis=0) + 0.501)  # a thousandth of a pixel is rounding noise
+    high = np.ceil(polygon.max(axis=0) - 0.501)
+    if size is not None:
+        low, high = np.clip([low, high], 0, np.subtract(size, 1))
+    width, height = np.maximum(high - low + 1, 1)
+    return int(low[0]), int(low[1]), int(width), int(height)

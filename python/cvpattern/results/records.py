@@ -1,0 +1,93 @@
+"""The fields of the result file, as msgspec checks them. docs/result-format.md describes each."""
+
+import sys
+from typing import Annotated, Any
+
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from .._util.arrays import Doubles
+from .model import Kind, Model, SetName
+
+FORMAT = "cvpattern-result"
+VERSION = 1
+
+Index = Annotated[int, Meta(ge=0, le=2**31 - 1)]
+Positive = Annotated[int, Meta(ge=1, le=2**31 - 1)]
+Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Share = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+
+
+class Rows:
+    """A list of rows of numbers, held as an array."""
+
+    columns: int
+
+    def __init__(self, array: Doubles) -> None:
+        self.array = array
+
+
+class Points(Rows):
+    columns = 2
+
+
+class Matrix(Rows):
+    columns = 3
+
+
+class Pairs(Rows):
+    columns = 4
+
+
+class ImageRecord(Struct):
+    path: str
+    width: Positive
+    height: Positive
+    features: Index
+    matchable: bool = True
+    page: Positive | UnsetType | None = UNSET
+    set: SetName | UnsetType | None = UNSET
+    file: str | UnsetType = UNSET
+
+
+class SkippedRecord(Struct):
+    path: str
+    reason: str
+
+
+class InstanceRecord(Struct):
+    image: Index
+    polygon: Points
+    points: Points | None = None
+    mirrored: bool = False
+    inverted: bool = False
+    transform: Matrix | None = None
+
+    def __post_init__(self) -> None:
+        if self.transform and len(self.transform.array) != 3:
+            raise ValueError(f"transform must have shape (3, 3), not {self.transform.array.shape}")
+
+
+class PatternRecord(Struct, kw_only=True):
+    score: Score
+    kind: Kind | None = None
+    instances: Annotated[list[InstanceRecord], Meta(min_length=1)]
+
+
+class LinkRecord(Struct):
+    pattern: Index
+    instances: tuple[Index, Index]
+    matches: Index
+    score: Score
+    covered: tuple[Share, Share]
+    model: Model | None = None
+    pairs: Pairs | None = None
+
+
+class ResultRecord(Struct):
+    version: Positive
+    images: list[ImageRecord]
+    patterns: list[PatternRecord]
+    links: list[LinkRecord] = []
+    skipped: list[SkippedRecord] = []
+    method: str = "verified"
+    options: dict[str, Any] = {}

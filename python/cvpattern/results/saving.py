@@ -1,0 +1,122 @@
+"""Writing a result as JSON."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from msgspec import UNSET, Struct, structs
+from numpy.typing import ArrayLike
+
+from .._util.arrays import Doubles
+from .._util.files import PathLike, atomic_write, is_stream
+from .._util.places import way_from
+from . import records
+from .model import ImageInfo, Instance, Link, Pattern, Result
+
+
+def to_json(result: Result) -> str:
+    """``result`` as JSON text, in ASCII, with one line for each image, pattern and link."""
+    return "".join(_lines(result, None))
+
+
+def save(result: Result, path: PathLike) -> None:
+    """Write ``result`` to ``path`` as JSON, atomically, and never over one of its images."""
+    with atomic_write(path, result._inputs) as file:
+        folder = None if is_stream(Path(path)) else Path(path).resolve().parent
+        file.writelines(line.encode("ascii") for line in _lines(result, folder))
+
+
+def _lines(result: Result, folder: Path | None) -> Iterator[str]:
+    # Not msgspec's encoder, which refuses the file names that are not UTF-8.
+    encode = json.JSONEncoder(
+        separators=(",", ":"), allow_nan=False, check_circular=False, default=_as_json
+    ).encode
+    head = {
+        "format": records.FORMAT,
+        "version": records.VERSION,
+        "method": result.method,
+        "options": {name: _plain(value) for name, value in sorted(result.options.items())},
+    }
+    sections = {
+        "images": (_image(image, folder) for image in result.images),
+        "skipped": (records.SkippedRecord(lost.path, lost.reason) for lost in result.skipped),
+        "patterns": map(_pattern, result.patterns),
+        "links": map(_link, result.links),
+    }
+    yield encode(head).removesuffix("}")
+    for name, section in sections.items():
+        yield f',\n"{name}":['
+        for number, record in enumerate(section):
+            yield (",\n" if number else "\n") + encode(record)
+        yield "]"
+    yield "}\n"
+
+
+def _as_json(record: Struct | records.Rows) -> object:
+    if isinstance(record, records.Rows):
+        return record.array.tolist()
+    return {name: value for name, value in structs.asdict(record).items() if value is not UNSET}
+
+
+def _plain(value: object) -> object:
+    """An option's value in JSON's types, which lack NumPy's numbers and infinity."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _rounded(coordinates: ArrayLike) -> Doubles:
+    return np.asarray(coordinates, np.float64).round(2) + 0.0  # + 0.0 drops -0.0
+
+
+def _image(image: ImageInfo, folder: Path | None) -> records.ImageRecord:
+    record = records.ImageRecord(
+        path=image.path,
+        width=int(image.width),
+        height=int(image.height),
+        features=int(image.features),
+        matchable=bool(image.matchable),
+        page=int(image.page) if image.page else UNSET,
+        set=image.set or UNSET,
+    )
+    file = image.source.path if image.source else None
+    if folder and file and file != folder / image.path:
+        record.file = way_from(folder, file.parent.resolve() / file.name)
+    return record
+
+
+def _pattern(pattern: Pattern) -> records.PatternRecord:
+    return records.PatternRecord(
+        score=round(float(pattern.score), 4),
+        kind=pattern.kind,
+        instances=[_instance(instance) for instance in pattern.instances],
+    )
+
+
+def _instance(instance: Instance) -> records.InstanceRecord:
+    transform = None
+    if instance.transform is not None:  # significant digits: perspective terms are tiny
+        rows = [[float(f"{v:.9g}") + 0.0 for v in row] for row in instance.transform.tolist()]
+        transform = records.Matrix(np.array(rows))
+    return records.InstanceRecord(
+        image=int(instance.image),
+        polygon=records.Points(_rounded(instance.polygon)),
+        points=records.Points(_rounded(instance.points)),
+        mirrored=bool(instance.mirrored),
+        inverted=bool(instance.inverted),
+        transform=transform,
+    )
+
+
+def _link(link: Link) -> records.LinkRecord:
+    return records.LinkRecord(
+        pattern=int(link.pattern),
+        instances=(int(link.instances[0]), int(link.instances[1])),
+        matches=int(link.matches),
+        score=round(float(link.score), 4),
+        covered=(round(float(link.covered[0]), 6), round(float(link.covered[1]), 6)),
+        model=link.model,
+        pairs=None if link.pairs is None else records.Pairs(_rounded(link.pairs)),
+    )

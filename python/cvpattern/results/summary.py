@@ -1,0 +1,116 @@
+"""A result in a few lines of plain text."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from .._util.text import count, printable, shortened
+from .model import ImageInfo, Pattern, Result, Status
+
+_PATTERNS_SHOWN = 20
+_IMAGES_PER_PATTERN = 4
+_FILES_SHOWN = 10
+
+
+def summarise(result: Result) -> str:
+    """What was found, and what could not be seen or was not looked for."""
+    blocks = (_occurrences if "query" in result.options else _findings, _comparison, _blind_spots)
+    return "\n\n".join(filter(None, ("\n".join(block(result)) for block in blocks)))
+
+
+def _name(image: ImageInfo) -> str:
+    return printable(image.path) + (f", page {image.page}" if image.page else "")
+
+
+def _images_with_patterns(result: Result) -> set[int]:
+    return {instance.image for pattern in result.patterns for instance in pattern.instances}
+
+
+def _findings(result: Result) -> Iterator[str]:
+    images = count(len(result.images), "image")
+    skipped = f" ({count(len(result.skipped), 'file')} skipped)" if result.skipped else ""
+    if not result.patterns:
+        yield f"No patterns found in {images}{skipped}."
+        return
+    instances = sum(len(pattern.instances) for pattern in result.patterns)
+    yield (
+        f"Found {count(len(result.patterns), 'pattern')} with {count(instances, 'instance')} "
+        f"in {len(_images_with_patterns(result)):,} of {images}{skipped}."
+    )
+    yield ""
+    for number, pattern in enumerate(result.patterns[:_PATTERNS_SHOWN], start=1):
+        yield from _pattern(number, pattern, result.images)
+    if rest := result.patterns[_PATTERNS_SHOWN:]:
+        kinds = Counter(pattern.kind for pattern in rest if pattern.kind != "object")
+        among = " and ".join(count(number, kind) for kind, number in sorted(kinds.items()))
+        yield (
+            f"... and {count(len(rest), 'more pattern')}{f', including {among}' if among else ''}"
+            ". The JSON file and the report list them all."
+        )
+
+
+def _pattern(number: int, pattern: Pattern, images: Sequence[ImageInfo]) -> Iterator[str]:
+    per_image = Counter(instance.image for instance in pattern.instances)
+    facts = [f"{count(len(pattern.instances), 'instance')} in {count(len(per_image), 'image')}"]
+    for trait in ("mirrored", "inverted"):
+        if having := sum(getattr(instance, trait) for instance in pattern.instances):
+            facts.append(f"{having:,} {trait}")
+    kind = "" if pattern.kind == "object" else f" ({pattern.kind})"
+    yield f"Pattern {number}{kind}: {', '.join(facts)}, score {pattern.score:,.1f}"
+    names = [
+        _name(images[index]) + (f" ({copies} times)" if copies > 1 else "")
+        for index, copies in sorted(per_image.items())
+    ]
+    yield from shortened(names, _IMAGES_PER_PATTERN)
+
+
+def _occurrences(result: Result) -> Iterator[str]:
+    """Of a search by example, whose query is the first image and each pattern's first instance."""
+    query = _name(result.images[0])
+    if not result.patterns:
+        yield f"No occurrence of {query} found."
+        return
+    (_, *found), *details = (pattern.instances for pattern in result.patterns)
+    scores = {link.instances[1]: link.score for link in result.links if link.pattern == 0}
+    images = count(len({instance.image for instance in found}), "image")
+    yield f"Found {count(len(found), 'occurrence')} of {query} in {images}."
+    yield ""
+    lines = [
+        f"{rank:>2}. {_name(result.images[each.image])} at {','.join(map(str, each.bbox))}: "
+        + ", ".join([f"score {scores.get(rank, 0):,.1f}", *each._flags])
+        for rank, each in enumerate(found, start=1)
+    ]
+    yield from shortened(lines, _PATTERNS_SHOWN, 0)
+    if result.patterns[0].kind == "template":
+        yield "These share only its layout, such as a frame or axes."
+    if places := sum(len(instances) - 1 for instances in details):
+        yield f"Small parts of it, or its layout, show in {count(places, 'more place')}."
+
+
+def _comparison(result: Result) -> Iterator[str]:
+    if not (status := result.status):
+        return
+    tally = Counter(status.values())
+    yield (
+        f"{count(len(status), 'image')} set against {len(result.images) - len(status):,}: "
+        + ", ".join(f"{tally[each]:,} {each}" for each in get_args(Status))
+        + "."
+    )
+    objects = {i.image for p in result.patterns if p.kind == "object" for i in p.instances}
+    if slight := sum(each == "matched" and index not in objects for index, each in status.items()):
+        yield f"Matched only by an overlay or a template, such as a watermark or axes: {slight:,}."
+
+
+def _blind_spots(result: Result) -> Iterator[str]:
+    if blind := [_name(image) for image in result.images if not image.matchable]:
+        yield f"{count(len(blind), 'image')} had too little detail to match anything:"
+        yield from shortened(blind, _FILES_SHOWN)
+    if lost := [printable(f"{file.path}: {file.reason}") for file in result.skipped]:
+        yield f"Skipped {count(len(lost), 'file')}:"
+        yield from shortened(lost, _FILES_SHOWN)
+    two_sets = any(image.set for image in result.images)
+    if not result.options.get("within_image", True) and not two_sets:
+        yield (
+            "The search for repeats found only within one image was off: "
+            "turn it on with --within-image (within_image=True)."
+        )

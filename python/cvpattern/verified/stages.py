@@ -1,0 +1,50 @@
+"""The costly steps of the default method."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from .._util.arrays import Doubles
+from ..features.pictures import Picture
+from ..runtime import Runner
+from .identical import IdenticalProposer
+from .index import Index
+from .linking import Pair, verify
+from .outlines import OutlineTask, outline_all
+from .proposing import Proposed, Proposer, Search
+from .records import Link
+from .votes import VoteProposer, propose
+
+
+class Stages:
+    """A collection overrides these, to recall what it has done before."""
+
+    def __init__(self, pictures: Sequence[Picture], search: Search, runner: Runner) -> None:
+        self.pictures, self.search, self.runner = pictures, search, runner
+
+    def proposers(self) -> list[Proposer]:
+        # The index's shards may lie on a cluster; their answers are sifted here.
+        votes = VoteProposer(self.pictures, self.index, self.search, self.runner.local)
+        return [votes, IdenticalProposer(self.pictures)]
+
+    def index(self, targets: Sequence[int]) -> Index:
+        return Index.build(self.pictures, targets, self.runner)
+
+    def propose(
+        self, proposer: Proposer, queries: Sequence[int], targets: Sequence[int]
+    ) -> Iterable[Proposed]:
+        return proposer.propose(queries, targets)
+
+    def propose_among(self, chosen: Sequence[int]) -> Iterable[Proposed]:
+        """The votes of a search that sees only these pictures."""
+        index = Index.build(self.pictures, chosen, self.runner)
+        across = replace(self.search, within_image=False)
+        return propose(self.pictures, chosen, index, across, self.runner.local)
+
+    def verify(self, pairs: Sequence[Pair]) -> Iterable[list[Link]]:
+        return verify(self.pictures, pairs, self.runner)
+
+    def outline(self, tasks: Sequence[OutlineTask]) -> Iterable[Doubles]:
+        return outline_all(tasks, self.runner)
+
+
+MakeStages = Callable[[Sequence[Picture], Search, Runner], Stages]

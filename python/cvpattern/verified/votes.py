@@ -1,0 +1,106 @@
+"""The proposer for SIFT: one search over all features, whose matches vote for maps."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .. import neighbours
+from .._core import verified as _core
+from .._util.arrays import Floats, Ints
+from ..features.pictures import Picture
+from ..runtime import Runner
+from .index import Index
+from .proposing import Proposed, Search
+
+_OWN_NEIGHBOURS = 6  # within one picture
+_RATIO = 0.9  # a match must be this much nearer than the last neighbour,
+_ISOLATED_RATIO = 0.75  # or this much nearer than its look-alikes in its own picture
+_FEATURES_AT_ONCE = 1_600_000  # searched by all threads together: each costs some 300 bytes
+_MIN_BLOCK = 200_000  # for one thread, though: smaller blocks fetch the cells too often
+
+
+@dataclass
+class VoteProposer:
+    """See cpp/proposals/votes.h."""
+
+    pictures: Sequence[Picture]
+    index_of: Callable[[Sequence[int]], Index]
+    search: Search
+    runner: Runner
+    name: str = "votes"
+
+    def propose(self, queries: Sequence[int], targets: Sequence[int]) -> Iterator[Proposed]:
+        return propose(self.pictures, queries, self.index_of(targets), self.search, self.runner)
+
+
+def propose(
+    pictures: Sequence[Picture],
+    numbers: Sequence[int],
+    index: Index,
+    search: Search,
+    runner: Runner,
+) -> Iterator[Proposed]:
+    """Each of ``numbers``, with the links to indexed pictures, or to itself, that it proposes."""
+    features = sum(len(pictures[number]) for number in numbers)
+    count = runner.threads * (1 + features // max(_FEATURES_AT_ONCE, _MIN_BLOCK * runner.threads))
+    blocks = [
+        [(int(number), pictures[number]) for number in block]
+        for block in np.array_split(numbers, max(1, min(count, len(numbers))))
+    ]
+    for found in runner.map(
+        "Searching", partial(_propose_block, index, search), blocks, len(blocks)
+    ):
+        yield from found
+
+
+def _propose_block(
+    index: Index, search: Search, block: Sequence[tuple[int, Picture]]
+) -> list[Proposed]:
+    candidates: list[list[np.ndarray]] = [[] for _ in block]
+    for variant in search.variants:
+        near, start = index.search(block, variant), 0
+        for (number, picture), found in zip(block, candidates, strict=True):
+            rows = slice(start, start := start + len(picture))
+            feature, rank = _distinctive(near.distance[rows], picture.isolation)
+            numbers = near.image[rows][feature, rank]
+            matched = index.keypoints(numbers, near.feature[rows][feature, rank])
+            found.append(_candidates(feature, numbers, variant, matched))
+            if search.within_image:
+                found.append(_own_candidates(number, picture, variant))
+    return [
+        (
+            number,
+            _core.propose(number, picture.keypoints, np.concatenate(found)),
+        )
+        for (number, picture), found in zip(block, candidates, strict=True)
+    ]
+
+
+def _distinctive(distance: Ints, isolation: Ints) -> tuple[np.ndarray, ...]:
+    """The (row, rank) of the neighbours that stand out from unrelated features.
+
+    The last neighbour stands for those, as the second does in Lowe's test. Where a thing has so
+    many copies that all neighbours are true, the feature's own number shows what unrelated means.
+    """
+    limit = np.maximum(_RATIO**2 * distance[:, -1], _ISOLATED_RATIO**2 * isolation)
+    return np.nonzero(distance <= limit.astype(np.int32)[:, None])
+
+
+def _own_candidates(number: int, picture: Picture, variant: int) -> np.ndarray:
+    order = _core.bin_order(variant)
+    near = neighbours.nearest(
+        picture.descriptors, picture.descriptors, 5 * _OWN_NEIGHBOURS, permutation=order
+    )
+    feature, rank = _distinctive(near.distance[:, : _OWN_NEIGHBOURS + 1], near.distance[:, -1])
+    return _candidates(feature, number, variant, picture.keypoints[near.feature[feature, rank]])
+
+
+def _candidates(
+    features: np.ndarray, others: Ints | int, variant: int, matched: Floats
+) -> np.ndarray:
+    rows = np.empty(len(features), _core.CANDIDATE)
+    rows["feature"], rows["picture"], rows["variant"] = features, others, variant
+    rows["keypoint"] = matched.view(rows.dtype["keypoint"])[:, 0]
+    return rows
