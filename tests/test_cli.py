@@ -19,6 +19,7 @@ from cvpattern import discovery
 from cvpattern.cli import app
 from cvpattern.cli import discover as discover_command
 from cvpattern.options import METHODS
+from cvpattern.results.saving import to_json
 from sample_files import texture
 
 SAVED = Path(__file__).parent / "data" / "result-v1.json"
@@ -92,7 +93,7 @@ def test_every_option_of_a_method_has_a_flag(calls, method):
 
 def test_json_on_standard_output_is_all_that_is_there():
     done = run("discover", "photos", "--json", "-")
-    assert done.stdout == SAVED.read_text()
+    assert done.stdout == to_json(cvpattern.load(SAVED))
     assert done.stderr.startswith("Found 1 pattern")
 
 

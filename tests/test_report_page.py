@@ -67,6 +67,19 @@ def test_patterns_come_in_order_with_their_labels_and_pictures(show, result):
     expect(page.locator(".notice")).to_have_count(0)
 
 
+def test_a_part_is_listed_under_its_host_unless_a_filter_hides_that(show, result):
+    host, stamp = result.patterns
+    glimpse = replace(stamp.instances[1], image=4, visible=0.3)
+    part = replace(stamp, inside=(0,), instances=(stamp.instances[0], glimpse))
+    page = show(replace(result, patterns=(host, part)))
+    expect(page.locator(".pattern h2")).to_have_text(["Pattern 1"])
+    page.get_by_text("1 part also seen elsewhere").click()
+    expect(page.locator(".parts .pattern")).to_contain_text("inside Pattern 1")
+    expect(page.locator(".parts .tile .badge")).to_have_text(["30% visible"])
+    page.fill("#name", "other")
+    expect(page.locator("#list > .pattern h2")).to_have_text(["Pattern 2"])
+
+
 def test_everything_works_by_keyboard(show, result):
     page = show(result)
     for key in ("/", "Tab", "Tab", "Tab", "Enter"):  # name, score, Compare, the first instance

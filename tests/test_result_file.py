@@ -20,7 +20,7 @@ VERSION_1 = Path(__file__).parent / "data" / "result-v1.json"  # as saved then: 
 TEXT = VERSION_1.read_text()
 
 
-def test_version_1_loads_and_is_written_back_unchanged():
+def test_version_1_loads_and_is_written_back_whole():
     result = load(VERSION_1)
     assert [image.path for image in result.images] == [
         "photos/café.jpg", "photos/book.tif", "photos/blank\udcff.png",
@@ -29,7 +29,17 @@ def test_version_1_loads_and_is_written_back_unchanged():
     instance = result.patterns[0].instances[1]
     assert (instance.image, instance.mirrored, instance.transform[0, 2]) == (1, True, 119)
     assert result.links[0].covered == (0.21, 0.22)
-    assert to_json(result) == TEXT
+    assert (result.patterns[0].inside, instance.visible) == ((), 1)
+    assert to_json(result).replace('"inside":[],', "").replace(',"visible":1.0', "") == TEXT
+
+
+def test_hosts_and_visible_shares_are_saved(tmp_path):
+    result = load(VERSION_1)
+    [host] = result.patterns
+    part = replace(host, inside=(0,), instances=(replace(host.instances[0], visible=0.25),))
+    save(replace(result, patterns=(host, part)), tmp_path / "r.json")
+    loaded = load(tmp_path / "r.json").patterns[1]
+    assert (loaded.inside, loaded.instances[0].visible) == ((0,), 0.25)
 
 
 def test_only_the_basic_fields_are_required(tmp_path):
@@ -64,7 +74,7 @@ def test_numpy_numbers_and_infinity_become_plain_json():
 )
 def test_a_resaved_file_loads(tmp_path, data):
     (tmp_path / "r.json").write_bytes(data)
-    assert to_json(load(tmp_path / "r.json")) == TEXT
+    assert to_json(load(tmp_path / "r.json")) == to_json(load(VERSION_1))
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,16 @@ def test_nothing_found_does_not_hide_what_could_not_be_seen():
     assert "within" not in text
 
 
+def test_parts_are_listed_under_their_strongest_host():
+    [host] = RESULT.patterns
+    patterns = (host, host, replace(host, inside=(0, 1)), replace(host, inside=(2,)))
+    lines = summarise(replace(RESULT, patterns=patterns)).splitlines()
+    assert [line.split(" (")[0] for line in lines if "Pattern " in line] == [
+        "Pattern 1", "    Part: Pattern 3", "    Part: Pattern 4", "Pattern 2",
+    ]  # fmt: skip
+    assert lines[6].endswith("inside Patterns 1, 2")
+
+
 def test_two_sets_are_counted():
     plain, _, blank = RESULT.images
     images = [replace(plain, set=name) for name in "abaa"] + [replace(blank, set="a")]

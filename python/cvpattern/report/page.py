@@ -11,7 +11,7 @@ import numpy as np
 from .. import __version__
 from .._util.arrays import Doubles
 from .._util.text import count, printable
-from ..results.labels import image_name, pattern_colour, shared_folder
+from ..results.labels import families, hosts, image_name, pattern_colour, shared_folder
 from ..results.model import Instance, Link, Result
 from ..results.polygons import area, project
 from ..results.rectifying import rectification_of
@@ -55,6 +55,7 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
         version=__version__,
         subject=printable(PurePath(prefix).name),
         instances=sum(len(pattern.instances) for pattern in result.patterns),
+        parts=len(result.patterns) - len(families(result.patterns)),
         status=Counter(result.status.values()),
         unmatchable=[image for image in images if image["status"] == "unmatchable"],
         unshown=[image for image in images if image["problem"]],
@@ -99,10 +100,13 @@ def _patterns(result: Result, pictures: list[Pictures]) -> list[dict[str, object
     links: list[list[dict[str, object]]] = [[] for _ in result.patterns]
     for link in result.links:
         links[link.pattern].append(_link(link, sample))
+    listed = families(result.patterns)
     return [
         {
             "score": _score(pattern.score),
             "kind": pattern.kind,
+            "hosts": hosts(pattern),
+            "parts": listed.get(index),
             "colour": pattern_colour(index),
             "instances": [_instance(each, pictures[each.image]) for each in pattern.instances],
             "links": links[index],
@@ -121,6 +125,7 @@ def _instance(instance: Instance, pictures: Pictures) -> dict[str, object]:
         "box": instance.bbox,
         "points": len(instance.points),
         "flags": instance._flags,
+        "visible": round(float(instance.visible), 2),
         "frame": rectification.frame,
         "part": _rounded(outline) if partial else None,
         "aligned": rectification.aligned,

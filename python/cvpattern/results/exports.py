@@ -18,7 +18,7 @@ from .polygons import area
 
 _INSTANCE_COLUMNS = (
     "pattern instance name kind score image path page set x y width height area points "
-    "mirrored inverted polygon"
+    "mirrored inverted polygon visible inside"
 )
 _LINK_COLUMNS = (
     "pattern name matches score model "
@@ -63,6 +63,7 @@ def coco(result: Result) -> bytes:
                     "score": float(pattern.score),
                     "mirrored": bool(instance.mirrored),
                     "inverted": bool(instance.inverted),
+                    "visible": round(float(instance.visible), 3),
                 }
             )
     document = {
@@ -84,6 +85,7 @@ def instances_csv(result: Result) -> bytes:
             *(round(abs(area(instance.polygon)), 1), len(instance.points)),
             *(int(instance.mirrored), int(instance.inverted)),
             json.dumps(instance.polygon.round(2).tolist()),
+            *(round(float(instance.visible), 3), json.dumps(list(map(int, pattern.inside)))),
         ]
         for p, pattern in enumerate(result.patterns)
         for i, instance in enumerate(pattern.instances)

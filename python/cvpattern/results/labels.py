@@ -4,9 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from .._util.text import printable
-from .model import ImageInfo
+from .._util.text import first_few, printable
+from .model import ImageInfo, Pattern
 
+_HOSTS_SHOWN = 6
 # Bright enough to show on a photograph, with neighbours far apart in hue.
 _COLOURS = (
     *("#ffc21a", "#22c3ff", "#ff5d8f", "#4be07a", "#b98bff"),
@@ -20,6 +21,26 @@ def pattern_name(index: int) -> str:
 
 def pattern_colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
+
+
+def families(patterns: Sequence[Pattern]) -> dict[int, list[int]]:
+    """The patterns that are listed on their own, each with the parts that are listed under it.
+
+    A part goes with its strongest host, unless it is stronger than that.
+    """
+    heads: list[int] = []
+    found: dict[int, list[int]] = {}
+    for index, pattern in enumerate(patterns):
+        host = min(pattern.inside, default=index)
+        heads.append(heads[host] if host < index else index)
+        found.setdefault(heads[index], []).append(index)
+    return {head: parts for head, (_, *parts) in found.items()}
+
+
+def hosts(pattern: Pattern) -> str:
+    """In words; empty if it has none."""
+    numbers = first_few([str(host + 1) for host in pattern.inside], _HOSTS_SHOWN)
+    return numbers and f"inside Pattern{'s' * (len(pattern.inside) > 1)} {numbers}"
 
 
 def shared_folder(paths: Sequence[str]) -> str:

@@ -78,6 +78,8 @@ def _rows(kind: type[records.Rows], value: Any) -> records.Rows:
 def _result(record: records.ResultRecord, folder: Path) -> Result:
     files = _files(record.images, folder)
     patterns = tuple(_pattern(pattern, len(files)) for pattern in record.patterns)
+    for host in (host for pattern in patterns for host in pattern.inside):
+        check_integer("a host in a pattern's inside", host, 0, len(patterns) - 1)
     return Result(
         images=tuple(map(_image, record.images, files)),
         patterns=patterns,
@@ -114,7 +116,9 @@ def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
 
 def _pattern(record: records.PatternRecord, images: int) -> Pattern:
     instances = tuple(_instance(instance, images) for instance in record.instances)
-    return Pattern(score=record.score, instances=instances, kind=record.kind or "object")
+    return Pattern(
+        score=record.score, instances=instances, kind=record.kind or "object", inside=record.inside
+    )
 
 
 def _instance(record: records.InstanceRecord, images: int) -> Instance:
@@ -126,6 +130,7 @@ def _instance(record: records.InstanceRecord, images: int) -> Instance:
         mirrored=record.mirrored,
         inverted=record.inverted,
         transform=record.transform.array if record.transform else None,
+        visible=record.visible,
     )
 
 

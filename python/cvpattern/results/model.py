@@ -80,6 +80,8 @@ class Instance:
         Whether it is a mirror image, or a negative, of the pattern's first instance.
     transform : (3, 3) array or None
         Maps the pattern's first instance onto this one. None if the method fits no transform.
+    visible : float
+        The share of the pattern that it shows: less than 1 if it is cropped or partly hidden.
     """
 
     image: int
@@ -88,6 +90,7 @@ class Instance:
     mirrored: bool = False
     inverted: bool = False
     transform: Doubles | None = None
+    visible: float = 1.0
 
     @property
     def bbox(self) -> Box:
@@ -161,11 +164,15 @@ class Pattern:
         The most complete comes first.
     kind : {"object", "overlay", "template"}
         An overlay is stamped on its images, as a watermark is; a template is a shared layout.
+    inside : tuple of int
+        Indices into ``Result.patterns`` of its hosts: the patterns whose instances hold some of
+        this one's, as covers hold a logo.
     """
 
     score: float
     instances: tuple[Instance, ...]
     kind: Kind = "object"
+    inside: tuple[int, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Pattern: {self._facts}>"

@@ -61,6 +61,7 @@ class InstanceRecord(Struct):
     mirrored: bool = False
     inverted: bool = False
     transform: Matrix | None = None
+    visible: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
     def __post_init__(self) -> None:
         if self.transform and len(self.transform.array) != 3:
@@ -70,6 +71,7 @@ class InstanceRecord(Struct):
 class PatternRecord(Struct, kw_only=True):
     score: Score
     kind: Kind | None = None
+    inside: tuple[Index, ...] = ()
     instances: Annotated[list[InstanceRecord], Meta(min_length=1)]
 
 

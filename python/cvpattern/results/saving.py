@@ -91,6 +91,7 @@ def _pattern(pattern: Pattern) -> records.PatternRecord:
     return records.PatternRecord(
         score=round(float(pattern.score), 4),
         kind=pattern.kind,
+        inside=tuple(map(int, pattern.inside)),
         instances=[_instance(instance) for instance in pattern.instances],
     )
 
@@ -107,6 +108,7 @@ def _instance(instance: Instance) -> records.InstanceRecord:
         mirrored=bool(instance.mirrored),
         inverted=bool(instance.inverted),
         transform=transform,
+        visible=round(float(instance.visible), 3),
     )
 
 

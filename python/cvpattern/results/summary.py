@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import get_args
 
 from .._util.text import count, printable, shortened
+from .labels import families, hosts, pattern_name
 from .model import ImageInfo, Pattern, Result, Status
 
 _PATTERNS_SHOWN = 20
 _IMAGES_PER_PATTERN = 4
+_PARTS_SHOWN = 3
 _FILES_SHOWN = 10
 
 
@@ -37,10 +39,16 @@ def _findings(result: Result) -> Iterator[str]:
         f"Found {count(len(result.patterns), 'pattern')} with {count(instances, 'instance')} "
         f"in {len(_images_with_patterns(result)):,} of {images}{skipped}."
     )
+    listed = list(families(result.patterns).items())
+    if parts := len(result.patterns) - len(listed):
+        yield f"Parts of other patterns, which are listed under them: {parts:,}."
     yield ""
-    for number, pattern in enumerate(result.patterns[:_PATTERNS_SHOWN], start=1):
-        yield from _pattern(number, pattern, result.images)
-    if rest := result.patterns[_PATTERNS_SHOWN:]:
+    for head, own in listed[:_PATTERNS_SHOWN]:
+        yield _headline(head, result.patterns[head])
+        yield from shortened(_places(result.patterns[head], result.images), _IMAGES_PER_PATTERN)
+        lines = [f"Part: {_headline(part, result.patterns[part])}" for part in own]
+        yield from shortened(lines, _PARTS_SHOWN)
+    if rest := [result.patterns[head] for head, _ in listed[_PATTERNS_SHOWN:]]:
         kinds = Counter(pattern.kind for pattern in rest if pattern.kind != "object")
         among = " and ".join(count(number, kind) for kind, number in sorted(kinds.items()))
         yield (
@@ -49,19 +57,23 @@ def _findings(result: Result) -> Iterator[str]:
         )
 
 
-def _pattern(number: int, pattern: Pattern, images: Sequence[ImageInfo]) -> Iterator[str]:
-    per_image = Counter(instance.image for instance in pattern.instances)
-    facts = [f"{count(len(pattern.instances), 'instance')} in {count(len(per_image), 'image')}"]
+def _headline(index: int, pattern: Pattern) -> str:
+    images = {instance.image for instance in pattern.instances}
+    facts = [f"{count(len(pattern.instances), 'instance')} in {count(len(images), 'image')}"]
     for trait in ("mirrored", "inverted"):
         if having := sum(getattr(instance, trait) for instance in pattern.instances):
             facts.append(f"{having:,} {trait}")
+    facts += filter(None, [f"score {pattern.score:,.1f}", hosts(pattern)])
     kind = "" if pattern.kind == "object" else f" ({pattern.kind})"
-    yield f"Pattern {number}{kind}: {', '.join(facts)}, score {pattern.score:,.1f}"
-    names = [
+    return f"{pattern_name(index)}{kind}: {', '.join(facts)}"
+
+
+def _places(pattern: Pattern, images: Sequence[ImageInfo]) -> list[str]:
+    per_image = Counter(instance.image for instance in pattern.instances)
+    return [
         _name(images[index]) + (f" ({copies} times)" if copies > 1 else "")
         for index, copies in sorted(per_image.items())
     ]
-    yield from shortened(names, _IMAGES_PER_PATTERN)
 
 
 def _occurrences(result: Result) -> Iterator[str]:

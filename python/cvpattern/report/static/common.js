@@ -9,6 +9,7 @@ for (const image of images) image.instances = [];
 patterns.forEach((pattern, index) => {
   pattern.name = `Pattern ${index + 1}`;
   pattern.number = index + 1;
+  for (const part of pattern.parts ?? []) patterns[part].head = pattern; // that it is listed under
   pattern.copies = new Map(); // how many instances each of its images holds
   pattern.instances.forEach((instance, position) => {
     const image = images[instance.image];

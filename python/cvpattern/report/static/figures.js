@@ -2,6 +2,8 @@
 // A box is [x, y, width, height] in whole pixels, whose centres are at whole numbers.
 "use strict";
 
+const MOSTLY_VISIBLE = 0.6; // an instance that shows less of its pattern says how much
+
 const wholeImage = (image) => [0, 0, image.width, image.height];
 
 function placed([x, y, width, height]) {
@@ -121,6 +123,9 @@ function tile(instance, caption, click) {
   const partial = crop && instance.part;
   const marks = partial && svg("svg", { viewBox: viewBox(frame), class: "scene" }, veil(instance));
   const badges = instance.flags.map((flag) => badge(flag));
+  if (instance.visible < MOSTLY_VISIBLE) {
+    badges.push(badge(`${Math.round(100 * instance.visible)}% visible`, "plain"));
+  }
   if (image.set) badges.unshift(badge(setName(image), `set-${image.set}`));
   if (!crop) badges.push(badge("no picture", "plain"));
   const label = `${instance.pattern.name}: ${describe(instance)}`;

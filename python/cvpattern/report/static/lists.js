@@ -36,6 +36,7 @@ function patternCard(pattern) {
   }
 
   extend(FIRST_TILES);
+  const parts = (pattern.parts ?? []).map((index) => patterns[index]).filter(passes);
   const compare = () => openInstance(instances[0], "Side by side");
   return html(
     "article",
@@ -51,11 +52,21 @@ function patternCard(pattern) {
         `${count(instances.length, "instance")} in ${count(pattern.copies.size, "image")}`,
         " · score ",
         html("b", {}, `${pattern.score}`),
+        pattern.hosts && ` · ${pattern.hosts}`,
       ),
       html("button", { click: compare, "aria-label": `Compare in ${pattern.name}` }, "Compare"),
     ),
     strip,
+    parts.length > 0 && partsOf(parts),
   );
+}
+
+/** The parts of a pattern, folded away and drawn when first opened. */
+function partsOf(parts) {
+  const cards = html("div", { class: "patterns" });
+  const toggle = () => cards.firstChild ?? cards.append(...parts.map(patternCard));
+  const summary = html("summary", {}, `${count(parts.length, "part")} also seen elsewhere`);
+  return html("details", { class: "parts", toggle }, summary, cards);
 }
 
 function imageCard(image) {
@@ -79,10 +90,9 @@ function imageCard(image) {
   );
 }
 
-function passingPatterns() {
+function passes(pattern) {
   const wanted = wantedName();
-  const isNamed = ({ image }) => image.key.includes(wanted);
-  return patterns.filter((pattern) => strongEnough(pattern) && pattern.instances.some(isNamed));
+  return strongEnough(pattern) && pattern.instances.some(({ image }) => image.key.includes(wanted));
 }
 
 function passingImages() {
@@ -110,11 +120,13 @@ function drawMore() {
 
 function showList(tab = list.tab) {
   const ofPatterns = tab === "patterns";
-  const [all, items] = ofPatterns ? [patterns, passingPatterns()] : [images, passingImages()];
+  const [all, passing] = ofPatterns ? [patterns, patterns.filter(passes)] : [images, passingImages()];
+  // A part has a card of its own only if the filters hide the pattern that it is listed under.
+  const items = passing.filter(({ head }) => !head || !passes(head));
   Object.assign(list, { tab, items, drawn: 0 });
   press(byId("tabs"), "tab", tab);
   const total = count(all.length, ofPatterns ? "pattern" : "image");
-  const part = items.length < all.length ? `${items.length.toLocaleString("en")} of ` : "";
+  const part = passing.length < all.length ? `${passing.length.toLocaleString("en")} of ` : "";
   byId("shown").textContent = part + total;
   byId("status").hidden = ofPatterns;
   byId("no-match").hidden = items.length > 0 || all.length === 0;
