@@ -17,7 +17,18 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 # No fused multiply-adds: results must be equal on every instruction set.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+if(MSVC)
+  # Not warned of: GCC's pragmas, and conversions between numbers, as in .clang-tidy.
+  add_compile_options(/W3 /wd4068 /wd4244 /wd4267 /wd4305 /fp:precise /permissive- /utf-8 /bigobj)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+else()
+  add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno)
+endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC spills vectors as if Windows aligned the stack for them (its bug 54412).
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+endif()
+set(quick_build $<$<NOT:$<BOOL:${MSVC}>>:-O1>) # twice as fast to compile
 if(CVPATTERN_SANITIZE)
   add_compile_options(-fsanitize=${CVPATTERN_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${CVPATTERN_SANITIZE})
@@ -37,7 +48,7 @@ if(CVPATTERN_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB binding_sources CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${binding_sources})
-  target_compile_options(_core PRIVATE -O1) # glue only; builds twice as fast
+  target_compile_options(_core PRIVATE ${quick_build}) # glue only
   target_link_libraries(_core PRIVATE cvpattern_core)
   install(TARGETS _core DESTINATION cvpattern)
 endif()
@@ -48,7 +59,7 @@ if(CVPATTERN_TESTS)
   include(GoogleTest)
   file(GLOB test_sources CONFIGURE_DEPENDS cpp/tests/*.cpp)
   add_executable(cvpattern_tests ${test_sources})
-  target_compile_options(cvpattern_tests PRIVATE -O1)
+  target_compile_options(cvpattern_tests PRIVATE ${quick_build})
   target_link_libraries(cvpattern_tests PRIVATE cvpattern_core GTest::gtest_main)
   gtest_discover_tests(cvpattern_tests DISCOVERY_MODE PRE_TEST)
 endif()

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstdint>
 
+#include "common/numbers.h"
+
 namespace cvpattern {
 
 // SplitMix64. Unlike <random>'s distributions, it gives the same values with every compiler.
@@ -24,7 +26,7 @@ class Random {
   // Standard normal, by Box and Muller.
   double normal() {
     const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-    return radius * std::cos(2 * M_PI * uniform());
+    return radius * std::cos(2 * kPi * uniform());
   }
 
  private:

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "common/compiler.h"
+
 namespace cvpattern::hierarchy {
 namespace {
 
@@ -22,8 +24,7 @@ class BitMatrix {
   void for_each_difference(int in, int not_in, const Visit& visit) const {
     for (std::size_t word = 0; word < words_; ++word) {
       std::uint64_t bits = bits_[in * words_ + word] & ~bits_[not_in * words_ + word];
-      for (; bits != 0; bits &= bits - 1)
-        visit(static_cast<int>(word * 64) + __builtin_ctzll(bits));
+      for (; bits != 0; bits &= bits - 1) visit(static_cast<int>(word * 64) + lowest_bit(bits));
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/numbers.h"
 #include "motions/merging.h"
 #include "motions/object.h"
 #include "motions/seeds.h"
@@ -89,7 +90,7 @@ double object_density(const Scene& scene, const Labels& labels, const Object& ob
   const double spread = 1 + (x * x + y * y) / 3;  // Student's t, with three degrees of freedom
   const double beyond = std::pow(support->distance / (kReach * object.spacing + 1e-3), 4);
   return support->density / (1 + beyond) /
-         (2 * M_PI * across * along * spread * spread * std::sqrt(spread));
+         (2 * kPi * across * along * spread * spread * std::sqrt(spread));
 }
 
 // The same for false matches, whose two ends are independent but not evenly spread.

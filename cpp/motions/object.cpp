@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "common/numbers.h"
 #include "geometry/fitting.h"
 
 namespace cvpattern::motions {
@@ -81,7 +82,7 @@ Motion::Motion(Span<Match> matches)
 
 float Motion::error(Match match) const {
   // A plane leaves the fundamental matrix undetermined, but obeys every true one.
-  const float off_plane = norm(parallax(match)) * static_cast<float>(M_SQRT1_2);
+  const float off_plane = norm(parallax(match)) * static_cast<float>(kSqrtHalf);
   if (!fundamental_) return off_plane;
   return std::fmin(off_plane, static_cast<float>(sampson_distance(*fundamental_, match)));
 }
@@ -115,7 +116,7 @@ std::optional<Support> Object::support(const Scene& scene, const Labels& labels,
   }
   if (count < 2) return {};
   std::partial_sort(jumps.begin(), jumps.begin() + 2, jumps.end());
-  const float area = static_cast<float>(M_PI) * distances[count - 1] * distances[count - 1];
+  const float area = static_cast<float>(kPi) * distances[count - 1] * distances[count - 1];
   return Support{jumps[1], scale * distances[1], count / (area + 1e-3F)};
 }
 

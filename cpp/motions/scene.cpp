@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/numbers.h"
 #include "pruning/spatial_groups.h"
 
 namespace cvpattern::motions {
@@ -21,7 +22,7 @@ Neighbours::Neighbours(Span<Match> matches, Point Match::* side, const Execution
 
 float Neighbours::area(int match, std::size_t count) const {
   const int last = of(match)[std::min(count, count_) - 1];
-  return static_cast<float>(M_PI) * squared_norm(matches_[last].*side_ - matches_[match].*side_) +
+  return static_cast<float>(kPi) * squared_norm(matches_[last].*side_ - matches_[match].*side_) +
          1e-3F;
 }
 

@@ -4,6 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "common/numbers.h"
+
 namespace cvpattern::motions {
 namespace {
 
@@ -102,7 +104,7 @@ std::vector<int> seed_at(const Scene& scene, const Labels& labels, int anchor) {
       double log_choices = 0;
       for (int hits = 1; hits <= count - 2; ++hits) {
         log_choices += std::log((listed - 1 - hits) / hits);
-        const double area = M_PI * std::max(errors[hits - 1].first, 0.25F);
+        const double area = kPi * std::max(errors[hits - 1].first, 0.25F);
         const double log_alarms = log_tests + log_choices + hits * std::log(density * area);
         if (hits < kLeastNeighbours - 2 || log_alarms >= best) continue;
         best = log_alarms;

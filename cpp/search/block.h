@@ -4,15 +4,16 @@
 #include <cstddef>
 #include <memory>
 
+#include "common/compiler.h"
 #include "search/descriptor_set.h"
 #include "search/kernel.h"
 
 namespace cvpattern::search {
 
 inline void prefetch(const Descriptor* descriptor) {
-  __builtin_prefetch(descriptor->data());
-  __builtin_prefetch(descriptor->data() + 64);
-  __builtin_prefetch(&descriptor->back());
+  prefetch_line(descriptor->data());
+  prefetch_line(descriptor->data() + 64);
+  prefetch_line(&descriptor->back());
 }
 
 // Up to kTileColumns descriptors, packed for the kernel. One thread's scratch space.

@@ -1,5 +1,7 @@
 // AVX2's product of bytes saturates, so the even and the odd bytes are multiplied as 16-bit values.
-#if defined(__x86_64__)
+#include "common/compiler.h"
+
+#if defined(CVPATTERN_X86_64)
 
 #include <immintrin.h>
 
@@ -7,7 +9,7 @@
 
 #include "search/kernel_parts.h"
 
-#define AVX2 __attribute__((target("avx2,popcnt")))
+#define AVX2 CVPATTERN_TARGET("avx2,popcnt")
 
 namespace cvpattern::search {
 namespace {
@@ -69,7 +71,9 @@ AVX2 inline void measure_panel(const WidenedRow* rows, int first, const Panel& p
         __m256i& dot = dots[row][half];
         dot = _mm256_add_epi32(dot, _mm256_madd_epi16(even[half], row_even));
         dot = _mm256_add_epi32(dot, _mm256_madd_epi16(odd[half], row_odd));
+#if defined(CVPATTERN_GNU_EXTENSIONS)
         asm("" : "+x"(dot));  // keeps the compiler from reordering the sums and spilling them
+#endif
       }
     }
   }
@@ -120,18 +124,18 @@ struct Avx2 : PortableSteps {
       const int mask = within(distances + i, limit);
       const __m256i lanes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(kSetBits[mask]));
       store(hits, _mm256_add_epi32(lanes, _mm256_set1_epi32(i)));
-      hits += __builtin_popcount(mask);
+      hits += _mm_popcnt_u32(mask);
     }
     return hits;
   }
 };
 
-AVX2 __attribute__((flatten)) void pack(const Descriptor* const* columns, Panel& panel) {
+AVX2 CVPATTERN_FLATTEN void pack(const Descriptor* const* columns, Panel& panel) {
   interleave(columns, panel);
 }
 
-AVX2 __attribute__((flatten)) int scan(const Row* rows, const Panel* panels, int panel_count,
-                                       int keep, Tile& tile) {
+AVX2 CVPATTERN_FLATTEN int scan(const Row* rows, const Panel* panels, int panel_count, int keep,
+                                Tile& tile) {
   return scan_with<Avx2>(rows, panels, panel_count, keep, tile);
 }
 

@@ -1,18 +1,22 @@
 // VPDPBUSD multiplies unsigned by signed bytes, so a row r is shifted by 128. For a column c,
 //   |r - c|^2 = |r|^2 + (|c|^2 - 256 sum(c)) - 2 c.(r - 128),
 // and the bracket is the column's term.
-#if defined(__x86_64__)
 
 // GCC 12 warns of the deliberately undefined vectors inside its own intrinsics.
+#if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wuninitialized"
-#if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
+
+#include "common/compiler.h"
+
+#if defined(CVPATTERN_X86_64)
+
 #include <immintrin.h>
 
 #include "search/kernel_parts.h"
 
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vnni,popcnt")))
+#define AVX512 CVPATTERN_TARGET("avx512f,avx512bw,avx512vnni,popcnt")
 
 namespace cvpattern::search {
 namespace {
@@ -27,7 +31,11 @@ AVX512 inline __m512i shifted(__m512i bytes) {
 
 // The intrinsic would do, but GCC copies its accumulator at every step of a loop.
 AVX512 inline void add_products(__m512i& sums, __m512i unsigned_bytes, __m512i signed_bytes) {
+#if defined(CVPATTERN_GNU_EXTENSIONS)
   asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(unsigned_bytes), "v"(signed_bytes));
+#else
+  sums = _mm512_dpbusd_epi32(sums, unsigned_bytes, signed_bytes);
+#endif
 }
 
 // Four perfect shuffles transpose 16 x 16 words.
@@ -146,15 +154,15 @@ struct Avx512 {
       const __mmask16 within =
           _mm512_cmple_epi32_mask(_mm512_load_si512(distances + i), _mm512_set1_epi32(limit));
       _mm512_storeu_si512(hits, _mm512_maskz_compress_epi32(within, indices));
-      hits += __builtin_popcount(within);
+      hits += _mm_popcnt_u32(within);
       indices = _mm512_add_epi32(indices, _mm512_set1_epi32(kLanes));
     }
     return hits;
   }
 };
 
-AVX512 __attribute__((flatten)) int scan(const Row* rows, const Panel* panels, int panel_count,
-                                         int keep, Tile& tile) {
+AVX512 CVPATTERN_FLATTEN int scan(const Row* rows, const Panel* panels, int panel_count, int keep,
+                                  Tile& tile) {
   return scan_with<Avx512>(rows, panels, panel_count, keep, tile);
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <vector>
 
+#include "common/numbers.h"
 #include "common/random.h"
 #include "search/lists.h"
 #include "search/long_tasks.h"
@@ -58,7 +59,7 @@ std::vector<std::int32_t> hash_all(const DescriptorSet& set, const LshPlan& plan
 double collision_chance(double distance, double width) {
   if (distance == 0) return 1;
   const double t = width / distance;
-  return std::erf(t / std::sqrt(2.0)) + std::sqrt(2 / M_PI) / t * std::expm1(-t * t / 2);
+  return std::erf(t / std::sqrt(2.0)) + std::sqrt(2 / kPi) / t * std::expm1(-t * t / 2);
 }
 
 LshPlan plan_lsh(const DescriptorSet& set, std::int32_t limit, double recall) {

@@ -1,5 +1,6 @@
 #include "search/top_k.h"
 
+#include "common/compiler.h"
 #include "search/block.h"
 
 namespace cvpattern::search {
@@ -29,7 +30,7 @@ TopK search_cells(const Queries& queries, const Lists& visitors, const Descripto
         const std::int32_t next = visitors.members[ahead];
         prefetch(&queries.descriptors[next]);
         best.prefetch(next);
-        if (!queries.images.empty()) __builtin_prefetch(&queries.images[next]);
+        if (!queries.images.empty()) prefetch_line(&queries.images[next]);
       }
       const std::int32_t query = rows[i];
       return Row{&queries.descriptors[query],

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/compiler.h"
 #include "common/execution.h"
 #include "search/descriptor_set.h"
 #include "search/kernel.h"
@@ -35,8 +36,8 @@ class TopK {
   Key* keys(std::size_t query) { return &keys_[query * k_]; }
 
   void prefetch(std::size_t query) const {
-    __builtin_prefetch(&keys_[query * k_]);
-    __builtin_prefetch(&keys_[query * k_ + k_ - 1]);
+    prefetch_line(&keys_[query * k_]);
+    prefetch_line(&keys_[query * k_ + k_ - 1]);
   }
 
   // Taking the numbers as `count` cells: visits in two rounds, of which the first takes each query

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "common/numbers.h"
 #include "common/random.h"
 #include "geometry/polygon.h"
 #include "links/significance.h"
@@ -75,7 +76,7 @@ struct Pair {
       const Point q =
           shared ? b_from_a(position(k)) : Point{uniform(kSide - 1), uniform(kSide - 1)};
       a.add(k, own);
-      b.add({q.x, q.y, k.scale, mirrored ? static_cast<float>(M_PI) - k.angle : k.angle}, other);
+      b.add({q.x, q.y, k.scale, mirrored ? static_cast<float>(kPi) - k.angle : k.angle}, other);
       candidates.push_back({i, 1, variant.code(), b.keypoints.back()});
     }
   }
