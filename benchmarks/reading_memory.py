@@ -4,10 +4,12 @@ import multiprocessing
 import re
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import cv2
+import imagecodecs
 import numpy as np
+import tifffile
 from PIL import Image
 
 from cvpattern.reading import source_for
@@ -22,6 +24,13 @@ FILES = {  # label: suffix, mode, options of Image.save
     "WebP": (".webp", "RGB", {"method": 0}),
     "AVIF": (".avif", "RGB", {"speed": 10}),
     "JPEG 2000": (".jp2", "RGB", {"quality_layers": [50]}),
+}
+_TILED = partial(tifffile.imwrite, photometric="rgb", tile=(512, 512), compression="zstd")
+DEEP_FILES = {  # label: suffix, dtype, white, writer
+    "16-bit colour TIFF": (".tif", np.uint16, 65535, tifffile.imwrite),
+    "Float colour TIFF": (".tif", np.float32, 1, partial(tifffile.imwrite, photometric="rgb")),
+    "Float colour TIFF in compressed tiles": (".tif", np.float32, 1, _TILED),
+    "16-bit colour JPEG 2000": (".jp2", np.uint16, 65535, imagecodecs.imwrite),
 }
 
 
@@ -45,9 +54,9 @@ def main() -> None:
             path = Path(folder, "page").with_suffix(suffix)
             page.convert(mode).save(path, **options)
             measure(label, path)
-        for label, factor in (("16-bit colour TIFF", 257), ("12 bits in a 16-bit colour TIFF", 16)):
-            path, pixels = Path(folder, "deep.tif"), np.asarray(page)[..., :3] * np.uint16(factor)
-            cv2.imwrite(str(path), pixels, [cv2.IMWRITE_TIFF_COMPRESSION, 1])
+        for label, (suffix, dtype, white, write) in DEEP_FILES.items():
+            path = Path(folder, "deep").with_suffix(suffix)
+            write(path, np.linspace(0, white, 256).astype(dtype)[np.asarray(page)[..., :3]])
             measure(label, path)
 
 

@@ -5,9 +5,12 @@ import zlib
 from functools import partial
 
 import cv2
+import imagecodecs
 import numpy as np
 import pillow_heif
 from PIL import Image, ImageOps
+
+from cvpattern.reading import gather
 
 
 def texture(seed, width=200, height=150):
@@ -27,6 +30,20 @@ def grey(rgb):
 
 def deep(pixels, white=65535):
     return np.rint(pixels * (white / 255)).astype(np.uint16)
+
+
+def full(size):
+    return size
+
+
+def read(image, fit=full):
+    (source,) = gather(image)
+    return source.read(fit)
+
+
+def difference(a, b):
+    assert np.shape(a) == np.shape(b)
+    return np.abs(np.asarray(a, int) - b).mean()
 
 
 def by_pillow(path, rgb, mode="RGB", **options):
@@ -95,7 +112,6 @@ WRITERS = {
     "palette.png": lambda path, rgb: Image.fromarray(rgb).quantize(256).save(path),
     "interlaced.png": interlaced_png,
     "opaque.png": partial(by_pillow, mode="RGBA"),
-    "animated.png": animated,
     "grey16.png": partial(changed, change=lambda rgb: deep(grey(rgb))),
     "grey12.png": partial(changed, change=lambda rgb: deep(grey(rgb), 4095)),
     "colour16.png": partial(by_opencv, change=deep),
@@ -119,14 +135,15 @@ WRITERS = {
         options=(cv2.IMWRITE_TIFF_COMPRESSION, 1),
     ),
     "lossy.webp": partial(by_pillow, quality=95),
-    "animated.webp": partial(animated, lossless=True),
+    "lossless.webp": partial(by_pillow, lossless=True),
     "plain.avif": partial(by_pillow, quality=90, speed=10),
     "plain.bmp": by_pillow,
-    "animated.gif": animated,
+    "plain.gif": by_pillow,
     "plain.ppm": by_pillow,
     "colour12.ppm": partial(by_opencv, change=partial(deep, white=4095)),
     "grey16.pgm": partial(changed, change=lambda rgb: deep(grey(rgb))),
     "plain.jp2": by_pillow,
+    "colour16.jp2": lambda path, rgb: path.write_bytes(imagecodecs.jpeg2k_encode(deep(rgb))),
     "stream.j2k": by_pillow,
     "phone.heic": heic,
     "scan.pdf": partial(by_pillow, quality=95),

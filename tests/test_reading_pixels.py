@@ -10,24 +10,10 @@ import pytest
 from PIL import Image
 
 from cvpattern.reading import gather, raster, source_for
-from sample_files import WRITERS, deep, grey, opaque, oriented, texture
+from sample_files import WRITERS, deep, difference, full, grey, opaque, oriented, read, texture
 
 RGB = texture(0, 203, 149)
 GREY = grey(RGB)
-
-
-def full(size):
-    return size
-
-
-def read(image, fit=full):
-    (source,) = gather(image)
-    return source.read(fit)
-
-
-def difference(a, b):
-    assert a.shape == b.shape
-    return np.abs(a.astype(int) - b).mean()
 
 
 def correlation(a, b):
@@ -49,7 +35,7 @@ def test_a_file_reads_as_its_clean_copy(tmp_path, name):
     assert difference(source.read_colour(full).pixels, colour) < 6
 
 
-@pytest.mark.parametrize("name", ["colour12.png", "colour12.tif", "plain.jp2", "lossy.webp"])
+@pytest.mark.parametrize("name", ["colour12.png", "colour16.jp2", "plain.jp2", "lossy.webp"])
 def test_the_frugal_paths_for_large_images_give_the_same_picture(tmp_path, monkeypatch, name):
     WRITERS[name](tmp_path / name, RGB)
     usual = read(tmp_path, lambda size: (45, 33))

@@ -1,5 +1,6 @@
-"""Global settings of OpenCV and Pillow, held only while a call runs."""
+"""Global settings of OpenCV, Pillow and tifffile, held only while a call runs."""
 
+import logging
 import os
 import threading
 import warnings
@@ -52,6 +53,7 @@ def _apply() -> None:
         (Image, "MAX_IMAGE_PIXELS", None),
         (ImageFile, "LOAD_TRUNCATED_IMAGES", False),
         (PngImagePlugin, "MAX_TEXT_CHUNK", 64 << 20),  # editors leave megabytes of metadata
+        (logging.getLogger("tifffile"), "disabled", True),  # a damaged file is reported once, by us
     ):
         _undo.callback(setattr, module, name, getattr(module, name))
         setattr(module, name, value)

@@ -1,32 +1,41 @@
-"""Decoding image files: by Pillow, but for the kinds that it would cut to 8 bits."""
+"""Decoding image files: by Pillow, but for the kinds that it would cut to 8 bits or misread."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageChops, ImageFile, UnidentifiedImageError
+from PIL import Image, ImageFile, UnidentifiedImageError
 
-from . import kinds, pdf, tones
+from . import boxes, kinds, tones
 from .errors import RefusedError, missing_extra
 from .locks import ForkSafeLock
 from .raster import Raster, Request, Size, check_size, is_large, orientation_of, turned
 
+_MAX_FRAMES = 8  # of one animation, whose neighbouring frames are much alike
 _ENOUGH_LEVELS = 64
 _large_lock = ForkSafeLock()  # large images take turns, or memory would grow with the cores
 
 
 def pages_of(file: BinaryIO, path: Path) -> list[int | None]:
-    """The numbers of the pages in a file, or [None] if it holds one image."""
+    """The numbers of the pages or frames in a file, or [None] if it holds one image."""
     kind = _identify(file, path)
     if kind == "TIFF":
         from . import tiff
 
-        return tiff.pages(file)
-    return pdf.pages(file) if kind == "PDF" else [None]
+        return tiff.pages(path)
+    if kind == "PDF":
+        from . import pdf
+
+        return pdf.pages(path)
+    if not kinds.may_be_animated(file.read(kinds.HEADER_BYTES)):
+        return [None]
+    frames = getattr(_open(file, kind), "n_frames", 1)
+    spread = np.linspace(1, frames, min(frames, _MAX_FRAMES)).round().astype(int)
+    return list(spread.tolist()) if frames > 1 else [None]
 
 
 @contextmanager
@@ -36,12 +45,17 @@ def decoded(path: Path, page: int | None, request: Request) -> Iterator[Raster]:
         file = stack.enter_context(path.open("rb"))
         kind = _identify(file, path)
         if kind == "PDF":
-            yield Raster(*pdf.render(file, page or 1, request))
+            from . import pdf
+
+            yield Raster(*pdf.render(path, page or 1, request))
         elif kind == "TIFF":
-            image = _decode_tiff(file, (page or 1) - 1, stack)
-            yield Raster(image, image.size)
+            from . import tiff
+
+            plane = stack.enter_context(tiff.plane_of(path, page))
+            _admit(plane.size, stack)
+            yield tiff.raster_of(plane)
         else:
-            yield _decode(file, kind, request, stack)
+            yield _decode(file, kind, page, request, stack)
 
 
 def _identify(file: BinaryIO, path: Path) -> str:
@@ -84,26 +98,37 @@ def _admit(size: Size, stack: ExitStack) -> None:
         stack.enter_context(_large_lock())
 
 
-def _decode(file: BinaryIO, kind: str, request: Request, stack: ExitStack) -> Raster:
+def _decode(
+    file: BinaryIO, kind: str, frame: int | None, request: Request, stack: ExitStack
+) -> Raster:
     image = stack.enter_context(closing(_open(file, kind)))
     size = image.size
     if kind == "JPEG":
         return _decode_jpeg(image, request, stack)
     _admit(size, stack)
-    if kind == "JPEG2000" and is_large(size) and 2 * max(request.fit(size)) <= max(size):
+    if frame:
+        image.seek(frame - 1)
+    elif kind == "JPEG2000" and boxes.jpeg2000_depth(file) > 8:
+        return _decode_deep_jpeg2000(file, image, request)
+    elif kind == "JPEG2000" and _may_halve(size, request):
         image.reduce = 1  # type: ignore[assignment, method-assign]
         image.load()
         return Raster(tones.from_image(image), size, box=(size[0] / 2, size[1] / 2))
-    if kind == "PNG" and image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0].args):
+    elif kind == "PNG" and image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0].args):
         orientation = orientation_of(image)
-        return Raster(_decode_16_bit_colour(file, image), size, orientation)
-    if kind == "PPM" and image.tile[0].codec_name == "ppm":
+        return Raster(_decode_16_bit_png(file, image), size, orientation)
+    elif kind == "PPM" and image.tile[0].codec_name == "ppm":
         # Not 8 bits a sample, which Pillow would decode in Python.
         return Raster(_by_opencv(file, grey=is_large(size)), size)
-    if kind == "WEBP" and is_large(size):  # Pillow would hold four copies of the pixels
+    elif kind == "WEBP" and is_large(size):  # Pillow would hold four copies of the pixels
         return Raster(_by_opencv(file), size, orientation_of(image))
     image.load()
-    return Raster(tones.from_image(image), image.size, orientation_of(image))
+    orientation, pixels = orientation_of(image), tones.from_image(image)
+    # A stored result keeps the frame that its coordinates are in.
+    if kind == "AVIF" and request.known != turned(size, orientation):
+        crop = boxes.avif_crop(file, size)
+        pixels = pixels.crop(crop) if crop else pixels
+    return Raster(pixels, pixels.size, orientation)
 
 
 def _decode_jpeg(image: Image.Image, request: Request, stack: ExitStack) -> Raster:
@@ -116,48 +141,43 @@ def _decode_jpeg(image: Image.Image, request: Request, stack: ExitStack) -> Rast
     return Raster(image, size, orientation, box=draft[1][2:] if draft else None)
 
 
-def _decode_tiff(file: BinaryIO, index: int, stack: ExitStack) -> Image.Image:
-    """A page, upright: both decoders turn a TIFF themselves."""
-    from . import tiff
-
-    tags = next(islice(tiff.directories(file), index, None), None)
-    if tags is None or tiff.Tag.ImageWidth not in tags or tiff.Tag.ImageLength not in tags:
-        raise RefusedError("the file is damaged or truncated (a page's directory is missing)")
-    _admit((tags[tiff.Tag.ImageWidth], tags[tiff.Tag.ImageLength]), stack)
-    if tiff.is_deep_colour(tags) and tiff.is_float(tags):
-        return _by_opencv(file, index)
-    page = stack.enter_context(closing(_open(file, "TIFF")))
-    page.seek(index)
-    if tiff.is_deep_colour(tags):
-        return _decode_16_bit_colour(file, page, index)
-    page.load()
-    image = tones.from_image(page)
-    return ImageChops.invert(image) if tiff.is_left_inverted(tags) else image
+def _may_halve(size: Size, request: Request) -> bool:
+    return is_large(size) and 2 * max(request.fit(size)) <= max(size)
 
 
-def _decode_16_bit_colour(file: BinaryIO, image: Image.Image, index: int = 0) -> Image.Image:
+def _decode_deep_jpeg2000(file: BinaryIO, image: Image.Image, request: Request) -> Raster:
+    import imagecodecs
+
+    # imagecodecs learnt to leave out the finest level after its last release for Python 3.11.
+    halved = sys.version_info >= (3, 12) and _may_halve(image.size, request)
+    options: dict[str, Any] = {"skipres": 1} if halved else {}
+    file.seek(0)
+    pixels = tones.from_array(imagecodecs.jpeg2k_decode(file.read(), numthreads=1, **options))
+    if image.mode == "CMYK":
+        pixels = Image.merge("CMYK", pixels.split())
+    return Raster(pixels, image.size, box=(image.width / 2, image.height / 2) if halved else None)
+
+
+def _decode_16_bit_png(file: BinaryIO, image: Image.Image) -> Image.Image:
     """OpenCV keeps all 16 bits, but holds the file and two copies of the pixels as it does so.
 
     A large image therefore makes do with Pillow's top 8 bits or, if they are dark, with grey.
     """
     if not is_large(image.size):
-        return _by_opencv(file, index)
+        return _by_opencv(file)
     image.load()
     if image.has_transparency_data or np.max(image.getextrema()) >= _ENOUGH_LEVELS:
         return image
     image.close()
-    return _by_opencv(file, index, grey=True)
+    return _by_opencv(file, grey=True)
 
 
-def _by_opencv(file: BinaryIO, index: int = 0, *, grey: bool = False) -> Image.Image:
+def _by_opencv(file: BinaryIO, *, grey: bool = False) -> Image.Image:
     flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_IGNORE_ORIENTATION if grey else cv2.IMREAD_UNCHANGED
     # From bytes, as OpenCV cannot open every file name.
-    done, pages = cv2.imdecodemulti(
-        np.fromfile(file.name, np.uint8), flags, None, (index, index + 1)
-    )
-    if not done:
+    pixels = cv2.imdecode(np.fromfile(file.name, np.uint8), flags)
+    if pixels is None:
         raise RefusedError("the file is damaged or truncated")
-    pixels = pages[0]
     if pixels.ndim == 3:
         pixels[..., [0, 2]] = pixels[..., [2, 0]]  # from BGR
     return tones.from_array(pixels)

@@ -17,13 +17,17 @@ _SIGNATURES = {
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "PPM": rb"P[1-6f]\s+[#\d]",
     "JPEG2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
-    "PDF": rb"\s*%PDF-",
+    "PDF": rb"(\xef\xbb\xbf)?\s*%PDF-",
 }
+
+# A plain WebP or AVIF file shows in its header that it is still.
+_ANIMATED = rb"GIF8|\x89PNG|RIFF....WEBPVP8X|....ftyp(....)*avis"
+_ANIMATION_SUFFIXES = frozenset({".apng", ".avif", ".avifs", ".gif", ".png", ".webp"})
 
 IMAGE_SUFFIXES = frozenset({
     ".apng", ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".j2c", ".j2k", ".jfif", ".jp2",
     ".jpe", ".jpeg", ".jpf", ".jpg", ".jpx", ".mpo", ".pbm", ".pdf", ".pfm", ".pgm", ".png",
-    ".pnm", ".ppm", ".tif", ".tiff", ".webp",
+    ".pnm", ".ppm", ".svs", ".tif", ".tiff", ".webp",
 })  # fmt: skip
 
 # Raw files look like TIFFs whose first page is a thumbnail, so their names decide.
@@ -52,6 +56,15 @@ _SYSTEM_NAMES = re.compile(
 def kind_of(header: bytes) -> str | None:
     """The format of a file that starts with ``header``, if it is one that can be read."""
     return next((k for k, start in _SIGNATURES.items() if re.match(start, header, re.DOTALL)), None)
+
+
+def may_be_animated(header: bytes) -> bool:
+    return re.match(_ANIMATED, header, re.DOTALL) is not None
+
+
+def is_frame(name: str, page: int | None) -> bool:
+    """Whether that page of a file is a frame of an animation."""
+    return page is not None and Path(name).suffix.lower() in _ANIMATION_SUFFIXES
 
 
 def is_system_name(name: str) -> bool:

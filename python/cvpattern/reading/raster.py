@@ -29,6 +29,7 @@ class Request:
 
     fit: Callable[[Size], Size]  # from the full size to the size wanted, both as a viewer sees them
     colour: bool
+    known: Size | None = None  # the full size that it had when it was searched
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,11 @@ def orientation_of(image: Image.Image) -> int:
         value = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
     except Exception:
         return 1
-    return int(value) if value in _TURNS else 1
+    return valid_orientation(value)
+
+
+def valid_orientation(value: object) -> int:
+    return next((each for each in _TURNS if each == value), 1)
 
 
 def check_size(size: Size) -> None:

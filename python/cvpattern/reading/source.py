@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from PIL import Image
 from .._util.arrays import Bytes, Flags
 from .._util.settings import library_settings
 from . import files, tones
-from .errors import RefusedError, blaming
+from .digests import array_digest, file_digest
+from .errors import RefusedError, UnreadableImageError, blaming
 from .raster import Raster, Request, Size, orientation_of, turned
 
 
@@ -40,11 +41,32 @@ class Source:
     content: Path | NDArray[Any] | Image.Image = field(repr=False)
     page: int | None = None  # counted from 1, in a file of several pages
     size: Size | None = None  # if known: a file of another size is no longer this image
+    digest: str | None = None  # if known: nor is a file or an array of other content
+    depth: int | None = None  # as ImageInfo.depth
 
     @property
     def path(self) -> Path | None:
         """The absolute path of the file, or None for an image in memory."""
         return self.content if isinstance(self.content, Path) else None
+
+    def content_digest(self) -> bytes:
+        """The SHA-256 of the file, or of the pixels in memory, as they are now."""
+        if isinstance(self.content, Path):
+            with blaming(self.name):
+                return file_digest(self.content)
+        if isinstance(self.content, np.ndarray):
+            return array_digest(self.content)
+        return array_digest(replace(self, digest=None).read_colour(lambda size: size).pixels)
+
+    def pinned(self) -> "Source":
+        """The image as it is now: it will refuse to be read once its content is another."""
+        return self if self.digest else replace(self, digest=self.content_digest().hex())
+
+    def check(self) -> None:
+        """Raise UnreadableImageError if it is pinned, and has gone or changed."""
+        if self.digest and self.content_digest().hex() != self.digest:
+            what = "file" if self.path else "image in memory"
+            raise UnreadableImageError(self.name, f"the {what} has changed since it was searched")
 
     def read(self, fit: Callable[[Size], Size]) -> Bitmap:
         """Grey pixels for matching, resized to ``fit(full size)``; stretched if dark or faded.
@@ -61,11 +83,17 @@ class Source:
         return self._read(fit, colour=True)
 
     def _read(self, fit: Callable[[Size], Size], colour: bool) -> Bitmap:
+        try:
+            return self._bitmap(fit, colour)
+        finally:
+            self.check()  # afterwards, so that a change while it is decoded shows too
+
+    def _bitmap(self, fit: Callable[[Size], Size], colour: bool) -> Bitmap:
         def wanted(size: Size) -> Size:
             width, height = fit(size)
             return max(1, int(width)), max(1, int(height))
 
-        request = Request(wanted, colour)
+        request = Request(wanted, colour, self.size)
         with library_settings(), blaming(self.name, self.page), self._decoded(request) as raster:
             size = turned(raster.size, raster.orientation)
             if self.size not in (None, size):
@@ -91,6 +119,8 @@ def source_for(
     *,
     name: str | None = None,
     size: Size | None = None,
+    digest: str | None = None,
+    depth: int | None = None,
 ) -> Source:
     """The source of one image in a file, which is not opened until it is read."""
-    return Source(name or os.fspath(path), Path(path).absolute(), page, size)
+    return Source(name or os.fspath(path), Path(path).absolute(), page, size, digest, depth)

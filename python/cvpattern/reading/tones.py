@@ -10,12 +10,14 @@ from PIL import Image
 from .raster import Size
 
 Array = NDArray[Any]
+Rows = Callable[[int, int], Array]  # those from a top to a bottom, which may lie beyond the last
 
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)  # where white may lie in data of unknown depth
 _TAIL = 0.0005  # the share of pixels at either end that may be dust or hot pixels
 _USABLE_RANGE = 200  # grey levels; an image that spans fewer is stretched towards this
 _MAX_STEP = 16  # grey levels that one step of integer data may become
 _MAX_GRAIN = 10  # mean difference of neighbouring pixels, in grey levels, that a stretch may reach
+_NO_DATA = 1e38  # floats this large mark missing data, whether or not a tag says so
 _SAMPLE_ROWS = 128
 _STRIP_PIXELS = 1 << 20
 
@@ -41,6 +43,23 @@ def from_image(image: Image.Image) -> Image.Image:
         return values
 
     return _to_eight_bits(rows, image.size)
+
+
+def from_rows(rows: Rows, size: Size, missing: float | None) -> Image.Image:
+    """As :func:`from_array`, for an image that comes in parts. ``missing`` is no tone, as NaN."""
+    if missing is None and rows(0, 1).dtype == np.uint8:
+        return joined(lambda top, bottom: from_array(rows(top, bottom)), size)
+    return _to_eight_bits(rows, size, missing)
+
+
+def joined(strip: Callable[[int, int], Image.Image], size: Size) -> Image.Image:
+    """An image made strip by strip, from a top to a bottom, so that no copy of it is needed."""
+    step = max(1, _STRIP_PIXELS // size[0])
+    first = strip(0, step)
+    image = Image.new(first.mode, size)
+    for top in range(0, size[1], step):
+        image.paste(strip(top, top + step) if top else first, (0, top))
+    return image
 
 
 def flatten(image: Image.Image, colour: bool) -> tuple[Image.Image, Image.Image | None]:
@@ -113,18 +132,18 @@ def _white_for(high: float) -> float:
     return next((white for white in _WHITES if high <= white), high)
 
 
-def _to_eight_bits(rows: Callable[[int, int], Array], size: Size) -> Image.Image:
-    """Deep data as an 8-bit image, strip by strip so that no copy of it is made."""
-    width, height = size
-    lines = np.unique(np.linspace(0, height - 1, _SAMPLE_ROWS).astype(int))
+def _to_eight_bits(rows: Rows, size: Size, missing: float | None = None) -> Image.Image:
+    """Deep data as an 8-bit image."""
+    lines = np.unique(np.linspace(0, size[1] - 1, _SAMPLE_ROWS).astype(int))
     sample = np.concatenate([np.atleast_3d(rows(line, line + 1)) for line in lines.tolist()])
     whole, channels = sample.dtype.kind != "f", sample.shape[2]
     colours = 3 if channels >= 3 else 1
+    most = np.iinfo(sample.dtype).max if sample.dtype.kind == "i" else np.inf
     gains, offsets = np.empty(channels), np.zeros(channels)
-    sample = sample.astype(np.float64)
+    sample = _with_gaps(sample, colours, missing).astype(np.float64)
     counts = np.isfinite(sample).all(axis=2)  # NaN marks missing data in scientific TIFFs
     if channels > colours:
-        gains[-1] = 255 / _white_for(sample[..., -1][counts].max(initial=0))
+        gains[-1] = 255 / min(most, _white_for(sample[..., -1][counts].max(initial=0)))
         counts &= sample[..., -1] > 0
     low, high = _span(sample[..., :colours][counts])
     black, white = (low, high) if low < min(high, 0) else (min(low, 0), _white_for(high))
@@ -133,13 +152,23 @@ def _to_eight_bits(rows: Callable[[int, int], Array], size: Size) -> Image.Image
         low, high, black=black, white=white, whole=whole,
     )  # fmt: skip
 
-    image = Image.new(("L", "LA", "RGB", "RGBA")[channels - 1], size)
-    step = max(1, _STRIP_PIXELS // width)
-    for top in range(0, height, step):
+    def strip(top: int, bottom: int) -> Image.Image:
+        values = _with_gaps(np.atleast_3d(rows(top, bottom)), colours, missing)
         with np.errstate(all="ignore"):
-            strip = _as_bytes(np.atleast_3d(rows(top, top + step)) * gains + offsets)
-        image.paste(from_array(strip), (0, top))
-    return image
+            return from_array(_as_bytes(values * gains + offsets))
+
+    return joined(strip, size)
+
+
+def _with_gaps(values: Array, colours: int, missing: float | None) -> Array:
+    """(h, w, channels) values with NaN for the pixels that hold no data."""
+    if values.dtype.kind == "f" and values.itemsize > 2:
+        values = np.where(np.abs(values) > _NO_DATA, np.nan, values)
+    if missing is None:
+        return values
+    with np.errstate(over="ignore"):
+        gaps = (values[..., :colours] == missing).all(axis=2, keepdims=True)
+    return np.where(gaps, np.nan, values)
 
 
 def _as_bytes(levels: Array) -> NDArray[np.uint8]:
