@@ -1,5 +1,8 @@
 """Small folders of generated images, for the tests of collections and clusters."""
 
+import sqlite3
+from contextlib import closing
+
 from PIL import Image
 
 from cvpattern.results.saving import to_json
@@ -24,6 +27,18 @@ def same(result, other):
 
 def sizes(result):
     return [len(pattern.instances) for pattern in result.patterns]
+
+
+def stored(collection):
+    """The features and the pixels in a collection's file."""
+    with closing(sqlite3.connect(collection)) as db:
+        return [sorted(db.execute(f"SELECT * FROM {table}")) for table in ("features", "pixels")]
+
+
+def as_first_release(collection):
+    """Gives a collection the columns that version 0.1 wrote."""
+    with closing(sqlite3.connect(collection)) as db:
+        db.executescript("ALTER TABLE images DROP depth; ALTER TABLE images DROP reading")
 
 
 class Stages(dict):

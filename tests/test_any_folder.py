@@ -101,9 +101,8 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_a_file_is_not_its_own_copy(folder):
-    (folder / "link.png").symlink_to("a.png")
-    result = discover([folder / "a.png", folder / "link.png", folder / "a.png"])
+def test_a_path_that_is_given_twice_is_not_its_own_copy(folder):
+    result = discover([folder / "a.png", folder / ".." / folder.name / "a.png", folder / "a.png"])
     assert (len(result.images), result.patterns) == (1, ())
 
 
@@ -224,8 +223,7 @@ def test_a_file_that_leaks_into_the_other_set_is_named(nested):
     with pytest.warns(UserWarning, match=r"1 image in common.*b\.png"):
         discover([nested / "b.png", FIRST], against=nested)
     (nested / "link.png").symlink_to("b.png")
-    with pytest.warns(UserWarning, match=r"1 image in common.*link\.png"):
-        discover(nested / "link.png", against=nested)
+    assert discover(nested / "link.png", against=nested).status == {0: "matched"}
 
 
 def test_frames_from_an_iterator_are_not_copies_of_the_last(tmp_path):

@@ -106,3 +106,15 @@ def test_an_input_is_never_overwritten(result, export):
     with pytest.raises(ValueError, match="one of the inputs"):
         getattr(result, export)(path)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "character", ["\u202f", "\xa0", "\u3000", "\u200c", "\u200f", "\U0001fae9"]
+)
+def test_exported_paths_open_whatever_spaces_and_joiners_they_hold(tmp_path, character):
+    result = planted(tmp_path / f"a{character}b")
+    result.to_csv(tmp_path / "instances.csv")
+    result.to_graphml(tmp_path / "graph.graphml")
+    for name in ("instances.csv", "graph.graphml"):
+        assert result.images[0].path in (tmp_path / name).read_text(encoding="utf-8")
+    assert f"a{character}b" in result.report(tmp_path / "report").read_text(encoding="utf-8")

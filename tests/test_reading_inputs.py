@@ -52,21 +52,29 @@ def test_nested_folders_and_odd_names():
     assert reasons("p") == []
 
 
-def test_a_file_counts_once_under_its_real_name():
+def test_a_file_counts_once_for_each_path_to_it():
     put("p/b.jpg", "p/real/c.jpg", "elsewhere/d.jpg")
     Path("p/a.jpg").symlink_to("b.jpg")
     Path("p/hard.jpg").hardlink_to("p/b.jpg")
     Path("p/alias").symlink_to("real")
     Path("p/outside").symlink_to("../elsewhere")
     found = names(["p", "p/b.jpg", Path("p/../p/b.jpg").absolute(), "p/real"])
-    assert found == ["p/b.jpg", "p/real/c.jpg", "p/outside/d.jpg"]
+    assert found == [
+        "p/a.jpg", "p/b.jpg", "p/hard.jpg", "p/real/c.jpg", "p/alias/c.jpg", "p/outside/d.jpg",
+    ]  # fmt: skip
+
+
+def test_the_parent_of_a_link_is_that_of_its_target():
+    put("a.jpg", "far/a.jpg", "far/inner/b.jpg")
+    Path("link").symlink_to("far/inner")
+    assert names(["a.jpg", "link/../a.jpg", "far/a.jpg"]) == ["a.jpg", "link/../a.jpg"]
 
 
 def test_link_loops_end_and_do_not_lead_out_of_the_folder():
     put("p/x/a.jpg", "p/y/b.jpg", "private.jpg")
     for link, target in {"self": "self", "up": "..", "x/y": "../y", "y/x": "../x"}.items():
         Path("p", link).symlink_to(target)
-    assert names("p") == ["p/x/a.jpg", "p/y/b.jpg"]
+    assert names("p") == ["p/x/a.jpg", "p/y/b.jpg", "p/x/y/b.jpg", "p/y/x/a.jpg"]
 
 
 @pytest.mark.parametrize("shell_glob", [False, True])
@@ -115,7 +123,7 @@ def test_each_lost_file_has_its_cause():
     [
         "baseline.jpg", "progressive.jpg", "palette.png", "colour16.png", "lzw.tif", "big.tif",
         "colour16.tif", "lossy.webp", "plain.avif", "plain.bmp", "plain.ppm", "plain.jp2",
-        "phone.heic", "scan.pdf",
+        "colour16.jp2", "phone.heic", "scan.pdf",
     ],
 )  # fmt: skip
 def test_truncated_files_are_lost(name, share):
@@ -155,14 +163,10 @@ def test_files_and_folders_without_permission(monkeypatch):
         assert reasons("p") == [("p", "cannot list the folder: permission denied")]
 
 
-@pytest.mark.parametrize(
-    ("name", "module", "command"),
-    [("phone.heic", "pillow_heif", '".[heic]"'), ("scan.pdf", "pypdfium2", '".[pdf]"')],
-)
-def test_a_missing_extra_gives_the_install_command(monkeypatch, name, module, command):
-    WRITERS[name](Path(name), RGB)
-    monkeypatch.setitem(sys.modules, module, None)
-    assert f"pip install {command}" in reasons(".")[0][1]
+def test_a_missing_extra_gives_the_install_command(monkeypatch):
+    WRITERS["phone.heic"](Path("phone.heic"), RGB)
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    assert 'pip install ".[heic]"' in reasons(".")[0][1]
 
 
 @pytest.mark.parametrize("path", ["nowhere", "", "a.jpg/b.jpg"])

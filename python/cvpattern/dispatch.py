@@ -1,5 +1,6 @@
 """From one corpus or two, and the options of a call, to the method that gives the result."""
 
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -8,12 +9,16 @@ from ._util.checks import check_choice, check_flag
 from ._util.settings import library_settings
 from .corpus import Corpus, retrying
 from .corpus.intake import Intake
+from .features.pictures import Picture
 from .options import DETAILS, MethodOptions, method_options
 from .options.verified import VerifiedOptions
+from .reading import UnreadableImageError
 from .reading.masks import MaskInputs, Masks
+from .results.animations import beyond_one_animation, is_one_animation
 from .results.model import Findings, Result
 from .runtime import Progress, runner_for
 from .verified import pipeline
+from .verified.stages import Stages
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -58,13 +63,22 @@ def discover_in(
             module = import_module(f".methods.{method.replace('-', '_')}", __package__)
             found = module.run(intake.features(), settings, runner.threads)
             return _result(intake, method, settings, found)
-        pictures, used = intake.pictures(), settings
+        pictures = intake.pictures()
+        while True:
+            try:
+                return verified(intake, pictures, settings)
+            except UnreadableImageError as error:  # its pixels had dropped out of the cache
+                pictures = intake.without_lost(pictures, error)
+
+    def verified(intake: Intake, pictures: list[Picture], used: VerifiedOptions) -> Result:
         if used.within_image is None:
-            used = replace(used, within_image=len(pictures) == 1)
-        if against:
-            return _result(intake, method, used, pipeline.run(pictures, intake.split, used, runner))
-        with corpus.stages(rebuild) as stages:
-            return _result(intake, method, used, pipeline.run(pictures, None, used, runner, stages))
+            alone = len(pictures) == 1 or is_one_animation(intake.images)
+            used = replace(used, within_image=alone)
+        with nullcontext(Stages) if against else corpus.stages(rebuild) as stages:
+            found = pipeline.run(pictures, intake.split, used, runner, stages)
+        if not used.within_image:
+            found = beyond_one_animation(found, intake.images)
+        return _result(intake, method, used, found)
 
     with library_settings():
         return retrying(run)

@@ -1,11 +1,15 @@
 """Text for people to read."""
 
+import re
 from collections.abc import Iterator, Sequence
+
+# Control characters, the stand-ins for undecodable bytes, and two that XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
     """``text`` with control characters and undecodable bytes spelt out, safe for a terminal."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def count(number: int, noun: str) -> str:

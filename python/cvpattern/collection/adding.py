@@ -1,5 +1,6 @@
 """Bringing a collection up to date with some images."""
 
+import os
 import re
 import sqlite3
 from collections import defaultdict
@@ -10,12 +11,13 @@ from pathlib import Path
 
 from .._util.text import count
 from ..corpus.intake import attempts
+from ..options import DETAILS
 from ..reading import Source, UnreadableImageError
 from ..reading.masks import Masks
 from ..results.model import Skipped
 from ..runtime import Runner
 from . import catalogue
-from .catalogue import Key, Record, origin_of, record_of
+from .catalogue import READING, Key, Record, record_of, was_misread
 from .contents import EXTRACTION, Content, extract_content, write_content
 from .database import Database, Writer, settings_in
 
@@ -30,7 +32,7 @@ class Changes:
     ----------
     added, unchanged : tuple of str
     changed : tuple of str
-        The file or its mask was another than before, so it was read again.
+        The file, its mask or the picture that is read from it was another than before.
     moved : tuple of (str, str)
         The old and the new name of a file that was recognised by its content.
     missing : tuple of str
@@ -58,7 +60,11 @@ def check_detail(database: Database, db: sqlite3.Connection, asked: str | None) 
     """The detail of the collection's features or, if it has none, the one asked for."""
     if db.execute("SELECT 1 FROM features").fetchone() is None:
         return asked or "default"
-    own = settings_in(db)["detail"]
+    settings = settings_in(db)
+    if absent := {"detail", "extraction", "revision"} - settings.keys():
+        raise database.damaged(f"its table of settings lacks {', '.join(sorted(absent))}")
+    if (own := settings["detail"]) not in DETAILS:
+        raise database.damaged(f"its table of settings has the unknown detail {own!r}")
     if asked not in (None, own):
         raise ValueError(
             f"{database.name} was indexed with detail={own!r}, not {asked!r}: leave detail out, "
@@ -87,34 +93,45 @@ class Update:
                 "say that these images have none with masks={} (--no-masks)"
             )
         self._records = {record.key: record for record in records}
-        self._digests = {_recipe(record): record.digest for record in records if record.digest}
+        # Of two rows for one file, that of this version counts.
+        self._known = {
+            _recipe(record): record
+            for record in sorted(records, key=lambda record: record.reading or 0)
+            if record.digest
+        }
         self._missing: dict[tuple[bytes | None, int | None], list[Record]] = defaultdict(list)
         for record in records:
             if record.missing:
                 self._missing[record.origin, record.page].append(record)
         self._ids: dict[Key, int | None] = {}  # of the inputs' rows, in the inputs' order
+        self._taken: set[Path | str] = set()  # the files that were read
         self._lists: dict[str, list[object]] = defaultdict(list)  # the fields of Changes
 
     def run(
         self, entries: Sequence[Source | UnreadableImageError], strict: bool, runner: Runner
     ) -> Changes:
-        mask_hash = cache(origin_of)
+        mask_hash = cache(Source.content_digest)
         tasks: list[tuple[Source | UnreadableImageError, Source | None]] = []
         wanted: list[Record] = []
+        records = [_record(entry) for entry in entries]
+        self._follow_links(records)
         with Writer(self._database) as writer:
-            for entry in entries:
+            for entry, new in zip(entries, records, strict=True):
                 mask = self._masks.of(entry) if isinstance(entry, Source) else None
-                new = replace(_record(entry), mask=mask_hash(mask) if mask else None)
+                new = replace(new, mask=mask_hash(mask) if mask else None)
                 if (key := new.key) in self._ids:
                     continue
                 old = self._records.get(key)
                 self._ids[key] = old.id if old else None
+                if old and old.name == new.name and (old.depth or 0) > (new.depth or 0):
+                    new = replace(new, depth=old.depth)  # its folder was named before
                 if old and _is_current(old, new):
                     self._lists["unchanged"].append(new.name)
                 else:
                     tasks.append((entry, mask))
                     wanted.append(new)
-            read = partial(_read, frozenset(self._digests), self._detail)
+            readings = {recipe: record.reading for recipe, record in self._known.items()}
+            read = partial(_read, readings, self._detail)
             for new, answer in zip(wanted, attempts(read, tasks, runner), strict=True):
                 if not isinstance(answer, UnreadableImageError):
                     self._take(new, *answer, writer)
@@ -128,12 +145,25 @@ class Update:
         self._lists["missing"] = [old.name for old in lost]
         return Changes(**{name: tuple(each) for name, each in self._lists.items()})  # type: ignore[arg-type]
 
+    def _follow_links(self, inputs: list[Record]) -> None:
+        """Version 0.1 listed files by real path. The first input that leads there takes over."""
+        paths = dict.fromkeys(new.path for new in inputs if new.path)
+        old: dict[Path, list[Record]] = defaultdict(list)
+        for record in self._records.values():
+            if record.reading != READING and record.path and record.path not in paths:
+                old[record.path].append(record)
+        for path in paths if old else ():
+            for record in old.pop(Path(os.path.realpath(path)), []):
+                self._records[path, record.page] = self._records.pop(record.key)
+
     def _take(self, new: Record, origin: bytes, content: Content | None, writer: Writer) -> None:
         new = replace(new, origin=origin)
-        new = replace(new, digest=content.digest if content else self._digests[_recipe(new)])
+        self._taken.add(new.key[0])
+        new = replace(new, digest=content.digest if content else self._known[_recipe(new)].digest)
         old = self._records.get(new.key)
         if old and old.digest:
-            self._lists["unchanged" if _recipe(old) == _recipe(new) else "changed"].append(new.name)
+            same = _recipe(old) == _recipe(new) and old.digest == new.digest
+            self._lists["unchanged" if same else "changed"].append(new.name)
         elif gone := self._missing.get((origin, new.page)):
             old = min(gone, key=lambda old: Path(old.name).name != Path(new.name).name)
             gone.remove(old)
@@ -160,13 +190,18 @@ class Update:
     def _tidy(self, db: sqlite3.Connection) -> None:
         """Drop what the inputs have outlived, and give them the order of a fresh run."""
         files = {key[0] for key in self._ids}
+
+        def is_outlived(file: Path | str, old: Record) -> bool:
+            if old.reason:
+                return old.missing or file in files
+            return file in files and (
+                old.outdated or (old.reading != READING and file in self._taken)
+            )
+
         outlived = [
             old
             for key, old in self._records.items()
-            if key not in self._ids
-            and (
-                (old.missing or key[0] in files) if old.reason else key[0] in files and old.outdated
-            )
+            if key not in self._ids and is_outlived(key[0], old)
         ]
         catalogue.delete_records(db, outlived)
         positions = dict(db.execute("SELECT id, coalesce(position, id) FROM images"))
@@ -191,15 +226,17 @@ def _record(entry: Source | UnreadableImageError) -> Record:
         return record_of(Source(entry.path, Path(entry.path)))
     if entry.path is None and (unnamed := re.fullmatch(r"(array|image) \d+", entry.name)):
         # Its place in this call's list would name another image in the next call.
-        entry = replace(entry, name=f"{unnamed[1]} {origin_of(entry).hex()[:12]}")
+        entry = replace(entry, name=f"{unnamed[1]} {entry.content_digest().hex()[:12]}")
     return record_of(entry)
 
 
 def _read(
-    known: frozenset[_Recipe], detail: str, source: Source, mask: Source | None
+    known: dict[_Recipe, int | None], detail: str, source: Source, mask: Source | None
 ) -> tuple[bytes, Content | None]:
     """The hash of the file and, unless the collection has seen it before, its content."""
-    origin = origin_of(source)
-    if (origin, source.page, origin_of(mask) if mask else None) in known:
+    source = source.pinned()
+    origin = bytes.fromhex(source.digest or "")
+    recipe = origin, source.page, mask.content_digest() if mask else None
+    if recipe in known and (known[recipe] == READING or not (mask or was_misread(source.path))):
         return origin, None
     return origin, extract_content(source, mask, detail)

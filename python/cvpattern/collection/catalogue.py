@@ -1,21 +1,26 @@
 """The images that a collection lists, and where their files are now."""
 
-import hashlib
 import os
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
+from .._util.places import as_given, parsed, places_from, way_from
+from ..reading import Size, Source, kinds, source_for
+from ..reading.digests import file_digest
 
-from .._util.places import locate, places_from, way_from
-from ..reading import Size, Source, source_for
-from ..reading.errors import blaming
+Key = tuple[Path | str, int | None]  # a path or, for an image in memory, a name; and a page
 
-Key = tuple[Path | str, int | None]  # a file or, for an image in memory, a name; and a page
+# How a row's file was read. Version 0.1 left it empty: it resolved links, kept the pixels under
+# masks, and misread some files of these kinds. Its rows get _CLEANED once those pixels are gone.
+READING = 2
+_CLEANED = 1
+_READ_OTHERWISE = {"TIFF", "JPEG2000", "PDF", "AVIF"}
 
 _COLUMNS = "id, name, page, absolute, relative, stamp, origin, mask, digest, reason"
+_LATER_COLUMNS = "depth", "reading"  # version 0.1 ignores them, and its files lack them
 
 
 @dataclass(frozen=True)
@@ -25,44 +30,47 @@ class Record:
     id: int | None
     name: str  # as it was given
     page: int | None
-    places: tuple[Path, ...]  # where the file may be, likeliest first; none for an image in memory
+    places: tuple[Path, ...]  # where the file may be; last, where it was. Empty if in memory
     stamp: str | None  # the file's size and times, which spare reading it again
     origin: bytes | None = None  # a hash of the file
     mask: bytes | None = None  # a hash of its mask
     digest: bytes | None = None  # of the working image: the key of its features and pixels
     reason: str | None = None
+    depth: int | None = None  # as ImageInfo.depth
+    reading: int | None = READING
 
-    @property
+    @cached_property
     def path(self) -> Path | None:
-        """Where the file is or, if it is missing, was."""
+        """Where the file is or, if it is missing, was. At a new place, only its content will do."""
         if len(self.places) < 2:
             return next(iter(self.places), None)
-        found = locate(self.places, lambda place: _same_size(stamp_of(place), self.stamp))
-        return found or self.places[0]
+        beside, before = self.places
+        if self.origin is None:
+            return before if stamp_of(before) or not stamp_of(beside) else beside
+        holds = self._is_at(beside)
+        # One that cannot be opened may well be it.
+        found = holds or (holds is None and _is_gone(before))
+        return beside if found else before
 
     @property
     def key(self) -> Key:
         """What makes it the same image as an input."""
-        path = self.path
-        return Path(os.path.realpath(path)) if path else self.name, self.page
+        return self.path or self.name, self.page
 
     @property
     def missing(self) -> bool:
-        return self.path is not None and stamp_of(self.path) is None
+        """Whether the file is known to be gone, and not merely out of reach."""
+        return self.path is not None and _is_gone(self.path)
 
     @property
     def outdated(self) -> bool:
         """Whether the file holds something else than when it was indexed."""
-        path = self.path
-        stamp = stamp_of(path) if path else None
-        if path is None or stamp is None or stamp == self.stamp:
-            return False
-        if not _same_size(stamp, self.stamp):
-            return True
-        try:
-            return _hash_file(path, stamp) != self.origin
-        except OSError:
-            return False
+        return self.path is not None and not self.missing and self._is_at(self.path) is False
+
+    @property
+    def misread(self) -> bool:
+        """Whether an earlier version read the file, and may have seen another picture in it."""
+        return self.reading != READING and was_misread(self.path)
 
     @property
     def shown(self) -> str:
@@ -70,51 +78,106 @@ class Record:
         path = self.path
         if path is None or stamp_of(path) is None or is_same_file(self.name, path):
             return self.name
-        if Path(self.name).name != path.name:  # a name of the user's own, from a mapping
+        if parsed(self.name).name != path.name:  # a name of the user's own, from a mapping
             return self.name
-        near = not Path(self.name).is_absolute() and path.is_relative_to(Path.cwd())
+        near = not parsed(self.name).root and path.is_relative_to(Path.cwd())
         return str(path.relative_to(Path.cwd()) if near else path)
 
     def source(self, size: Size) -> Source | None:
-        path = self.path
-        return source_for(path, self.page, name=self.shown, size=size) if path else None
+        if self.path is None:
+            return None
+        digest = self.origin.hex() if self.origin else None
+        return source_for(
+            self.path, self.page, name=self.shown, size=size, digest=digest, depth=self.depth
+        )
+
+    def is_of(self, source: Source) -> bool:
+        """Whether it is the row of that very path and page."""
+        if source.path is None or source.page != self.page:
+            return False
+        resolved = self.reading != READING and self.path == Path(os.path.realpath(source.path))
+        return resolved or self.path == as_given(source.path)
+
+    def _is_at(self, place: Path) -> bool | None:
+        """Whether the file there has its content. None if that cannot be told."""
+        stamp = stamp_of(place)
+        if stamp is None:
+            return False if _is_gone(place) else None
+        if stamp == self.stamp:
+            return True
+        try:
+            return _same_size(stamp, self.stamp) and file_digest(place) == self.origin
+        except OSError:
+            return None
+
+
+def was_misread(path: Path | None) -> bool:
+    """Whether the file is of a kind in which version 0.1 may have seen another picture."""
+    if path is not None:
+        with suppress(OSError), path.open("rb") as file:
+            return kinds.kind_of(file.read(kinds.HEADER_BYTES)) in _READ_OTHERWISE
+    return False
 
 
 def record_of(source: Source) -> Record:
     if source.path is None:
         return Record(None, source.name, None, (), None)
-    path = Path(os.path.realpath(source.path))
-    return Record(None, source.name, source.page, (path,), stamp_of(path))
+    path = as_given(source.path)
+    return Record(None, source.name, source.page, (path,), stamp_of(path), depth=source.depth)
 
 
 def read_records(db: sqlite3.Connection, folder: Path) -> list[Record]:
     """In the order in which a fresh run would list them. ``folder`` holds the collection."""
-    rows = db.execute(f"SELECT {_COLUMNS} FROM images ORDER BY coalesce(position, id), id")
+    later = ", ".join(_LATER_COLUMNS) if _has_later_columns(db) else "NULL, NULL"
+    rows = db.execute(f"SELECT {_COLUMNS}, {later} FROM images ORDER BY coalesce(position, id), id")
     return [
         Record(id, os.fsdecode(name), page, _places(folder, absolute, relative), *rest)
         for id, name, page, absolute, relative, *rest in rows
     ]
 
 
+def _has_later_columns(db: sqlite3.Connection) -> bool:
+    return any(name in _LATER_COLUMNS for _, name, *_ in db.execute("PRAGMA table_info(images)"))
+
+
+def _add_later_columns(db: sqlite3.Connection) -> None:
+    if not _has_later_columns(db):
+        for column in _LATER_COLUMNS:
+            db.execute(f"ALTER TABLE images ADD COLUMN {column} INTEGER")
+
+
 def _places(folder: Path, absolute: bytes | None, relative: bytes | None) -> tuple[Path, ...]:
-    return places_from(folder, (os.fsdecode(each) for each in (relative, absolute) if each))
+    places = places_from(folder, (os.fsdecode(each) for each in (relative, absolute) if each))
+    # They are one place if a link leads to both the collection and its images.
+    one = len(places) == 2 and is_same_file(places[0].parent, places[1].parent)
+    return places[1:] if one else places
+
+
+def _way_to(path: Path, folder: Path) -> str:
+    """From the collection's real folder, without a detour through a link that leads to both."""
+    for parent in path.parents:
+        if folder.is_relative_to(real := os.path.realpath(parent)):
+            return way_from(folder, real / path.relative_to(parent))
+    return way_from(folder, path)
 
 
 def write_record(db: sqlite3.Connection, record: Record, folder: Path) -> Record:
     """Insert or replace it, along with any row that another process has made for its file."""
     path, name = record.path, os.fsencode(record.name)
     absolute = os.fsencode(path) if path else None
-    relative = os.fsencode(way_from(folder, path)) if path else None
-    same = "absolute = ?1" if path else "name = ?1 AND absolute IS NULL"
+    relative = os.fsencode(_way_to(path, folder)) if path else None
+    _add_later_columns(db)
+    same = "absolute = ?" if path else "name = ? AND absolute IS NULL"
     db.execute(
-        f"DELETE FROM images WHERE {same} AND page IS ?2 AND relative IS ?3 AND id IS NOT ?4",
+        f"DELETE FROM images WHERE {same} AND page IS ? AND relative IS ? AND id IS NOT ?",
         (absolute or name, record.page, relative, record.id),
     )
-    rest = record.stamp, record.origin, record.mask, record.digest, record.reason
+    hashes = record.origin, record.mask, record.digest
+    row = record.id, name, record.page, absolute, relative, record.stamp, *hashes, record.reason
     made = db.execute(
-        f"REPLACE INTO images (position, {_COLUMNS}) "
-        "VALUES ((SELECT position FROM images WHERE id = ?1), ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (record.id, name, record.page, absolute, relative, *rest),
+        f"REPLACE INTO images (position, {_COLUMNS}, depth, reading) "
+        f"VALUES ((SELECT position FROM images WHERE id = ?), {'?, ' * len(row)}?, ?)",
+        (record.id, *row, record.depth, record.reading),
     )
     note_change(db)
     return replace(record, id=made.lastrowid)
@@ -130,6 +193,23 @@ def delete_records(db: sqlite3.Connection, records: list[Record]) -> None:
         note_change(db)
 
 
+def digests_with_hidden_pixels(db: sqlite3.Connection) -> list[bytes]:
+    old = "AND reading IS NULL" if _has_later_columns(db) else ""
+    query = f"SELECT DISTINCT digest FROM images WHERE mask NOTNULL AND digest NOTNULL {old}"
+    return [digest for (digest,) in db.execute(query)]
+
+
+def note_hidden_pixels_removed(db: sqlite3.Connection, old: bytes, new: bytes) -> None:
+    _add_later_columns(db)
+    db.execute(
+        "UPDATE images SET digest = ?, reading = coalesce(reading, ?) WHERE digest = ?",
+        (new, _CLEANED, old),
+    )
+    if old != new:
+        db.execute("DELETE FROM features WHERE digest = ?", (old,))
+    note_change(db)
+
+
 def note_change(db: sqlite3.Connection) -> None:
     """Tell open collections that what they hold in memory is out of date."""
     db.execute("REPLACE INTO settings VALUES ('revision', hex(randomblob(8)))")
@@ -143,6 +223,14 @@ def stamp_of(path: Path) -> str | None:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def _is_gone(path: Path) -> bool:
+    try:
+        path.stat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
 def _same_size(stamp: str | None, other: str | None) -> bool:
     return (stamp or "?").split()[0] == (other or "!").split()[0]
 
@@ -152,20 +240,3 @@ def is_same_file(name: str | Path, path: Path) -> bool:
         return path.samefile(name)
     except (OSError, ValueError):
         return False
-
-
-def origin_of(source: Source) -> bytes:
-    """A hash of what a source reads from."""
-    if source.path is not None:
-        with blaming(source.name):
-            return _hash_file(source.path, stamp_of(source.path))
-    array = source.content
-    if not isinstance(array, np.ndarray):
-        array = source.read_colour(lambda size: size).pixels
-    return hashlib.sha256(f"{array.dtype}{array.shape}".encode() + array.tobytes()).digest()
-
-
-@lru_cache(maxsize=64)  # for the pages of one file, and for a mask of all images
-def _hash_file(path: Path, stamp: str | None) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()

@@ -29,7 +29,10 @@ class Content(NamedTuple):
 
 
 def extract_content(source: Source, mask: Source | None, detail: str) -> Content:
-    working = read_working(source, mask, detail)
+    return content_of(read_working(source, mask, detail))
+
+
+def content_of(working: WorkingImage) -> Content:
     picture = picture_of_working(working, digest_of(working.for_core(), working.full_size), None)
     sizes = np.array([picture.size, picture.full_size], np.int64)
     allowed = [] if working.allowed is None else [np.packbits(working.allowed, axis=1)]

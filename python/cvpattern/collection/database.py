@@ -13,8 +13,9 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ _SQLITE = b"SQLite format 3\0"
 _POLL_SECONDS = 0.2  # SQLite's own waiting is deaf to Ctrl-C
 
 _LAYOUT = ("PRAGMA page_size = 16384", "PRAGMA auto_vacuum = FULL")  # removed images leave the file
-_WRITING = ("PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "BEGIN EXCLUSIVE")
+_WRITING = ("PRAGMA foreign_keys = ON", "PRAGMA secure_delete = ON", "BEGIN EXCLUSIVE")
 # docs/collections.md describes the tables.
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
@@ -42,7 +43,7 @@ _SCHEMA = (
     """CREATE TABLE images (
         id INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER, name BLOB NOT NULL, page INTEGER,
         absolute BLOB, relative BLOB, stamp TEXT, origin BLOB, mask BLOB,
-        digest BLOB REFERENCES features, reason TEXT)""",
+        digest BLOB REFERENCES features, reason TEXT, depth INTEGER, reading INTEGER)""",
     "CREATE INDEX images_by_digest ON images (digest)",
     "CREATE INDEX images_by_name ON images (name)",
     "CREATE INDEX images_by_path ON images (absolute)",
@@ -79,13 +80,21 @@ def _header(path: Path) -> bytes:
         return _headers[path]
 
 
+def uri_of(path: PurePath) -> str:
+    """Opens without creating. SQLite refuses a host, so a network share's is part of the path."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{'' if text.startswith('/') else '/'}{text}?mode=rw"
+
+
 @contextmanager
 def _connection(path: Path) -> Iterator[sqlite3.Connection]:
-    uri = f"{path.as_uri()}?mode=rw"
     with _lock():
         _transactions[path] += 1
     try:
-        with closing(sqlite3.connect(uri, _POLL_SECONDS, isolation_level=None, uri=True)) as db:
+        opened = sqlite3.connect(
+            uri_of(path), timeout=_POLL_SECONDS, isolation_level=None, uri=True
+        )
+        with closing(opened) as db:
             yield db
     finally:
         with _lock():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._util.checks import check_choice, check_flag, check_number
 from .._util.files import PathLike
+from .._util.places import as_given
 from .._util.settings import library_settings
 from ..corpus import Corpus, FileCorpus, retrying
 from ..corpus.intake import check_entries, nothing_usable, warn_of_skipped
@@ -18,9 +19,10 @@ from ..reading.masks import MaskInputs, Masks, single_image
 from ..results.model import Result
 from ..runtime import Progress, Runner, runner_for
 from .adding import Changes, Update
-from .catalogue import Record, delete_records, read_records
+from .catalogue import READING, Record, delete_records, read_records
 from .database import Database, is_collection
 from .stored import StoredCorpus
+from .upgrading import remove_hidden_pixels
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -58,6 +60,8 @@ class Collection:
         self._held: StoredCorpus | None = StoredCorpus(Database(path, create, timeout), detail)
         self._name = os.fsdecode(path)
         self._checked_detail(detail)
+        with library_settings():
+            remove_hidden_pixels(self._database)
 
     def __enter__(self) -> "Collection":
         return self
@@ -169,7 +173,9 @@ class Collection:
                         placed.setdefault(place, []).append(record)
             chosen: dict[Record, None] = {}
             for name in map(os.fsdecode, given):
-                found = name and placed.get(Path(os.path.realpath(name)), named.get(name))
+                real = placed.get(Path(os.path.realpath(name)), [])
+                resolved = [record for record in real if record.reading != READING]
+                found = name and (placed.get(as_given(name), []) + resolved or named.get(name))
                 if not found:
                     raise ValueError(f"{self._name} has no image at {name!r}")
                 chosen |= dict.fromkeys(found)

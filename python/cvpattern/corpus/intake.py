@@ -1,25 +1,28 @@
 """Reading the images of a call, and keeping account of which were usable."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from .._util.places import as_given
 from .._util.text import count, first_few
 from .._util.warnings import warn
 from ..features import Features
 from ..features.extraction import features_in, features_of
 from ..features.pictures import MIN_FEATURES, Picture, PixelCache, picture_of
-from ..reading import SkippedImageWarning, Source, UnreadableImageError
+from ..reading import Size, SkippedImageWarning, Source, UnreadableImageError
 from ..reading.masks import Masks
+from ..reading.working import stencil_of
 from ..results.model import ImageInfo, SetName, Skipped
 from ..runtime import Runner
 from .protocol import Entry, Indexed
 
 R = TypeVar("R")
 T = TypeVar("T", Picture, Features)
+
+_WHERE = {None: "the inputs", "a": "the inputs", "b": "against"}
 
 
 class Intake:
@@ -32,6 +35,7 @@ class Intake:
         self.detail, self._masks, self._strict, self._runner = detail, masks, strict, runner
         self.images: list[ImageInfo] = []
         self.skipped: list[Skipped] = []
+        self._read_here: set[Picture | Features] = set()  # the others come from a collection
         check_entries([entry for each in self._sets.values() for entry in each], masks, strict)
 
     @property
@@ -45,6 +49,25 @@ class Intake:
                 _check_inside(entry)
         describe = partial(picture_of, detail=self.detail, cache=PixelCache())
         return self._read(describe, lambda entries: (entry.picture for entry in entries))
+
+    def without_lost(self, pictures: list[Picture], error: UnreadableImageError) -> list[Picture]:
+        """After ``error`` in reading an image again: skip it, and any other that has gone too."""
+        kept, lost = [], []
+        for image, picture in zip(self.images, pictures, strict=True):
+            cause = _loss_of(image) if picture in self._read_here else None
+            if cause := cause or (error if image.path == error.path else None):
+                lost.append(Skipped(path=image.path, reason=cause.reason))
+            else:
+                kept.append((image, picture))
+        if self._strict or not lost:
+            raise error
+        lost = list(dict.fromkeys(lost))  # once for all the pages of a file
+        self.images = [image for image, _ in kept]
+        self.skipped += lost
+        for name in self._sets.keys() - {image.set for image in self.images}:
+            raise ValueError(nothing_usable(lost, _WHERE[name]))
+        warn_of_skipped(lost)
+        return [picture for _, picture in kept]
 
     def features(self) -> list[Features]:
         def again(entries: list[Indexed]) -> Iterator[Features]:
@@ -67,24 +90,56 @@ class Intake:
                 for entry in entries
                 if not isinstance(entry, Indexed)
             ]
-            answers = attempts(describe, tasks, self._runner)
+            answers = attempts(partial(_seen, describe, self.detail), tasks, self._runner)
             recalled = recall([entry for entry in entries if isinstance(entry, Indexed)])
             usable, lost = len(described), len(self.skipped)
             for entry in entries:
-                answer = next(recalled) if isinstance(entry, Indexed) else next(answers)
+                answer = (
+                    (next(recalled), None, None) if isinstance(entry, Indexed) else next(answers)
+                )
                 if not isinstance(answer, UnreadableImageError):
                     assert not isinstance(entry, UnreadableImageError)
-                    self.images.append(image_info(entry, answer, len(described), name))
-                    described.append(answer)
+                    seen, digest, stencil = answer
+                    if isinstance(entry, Source):
+                        entry = replace(entry, digest=digest)
+                        self._read_here.add(seen)
+                    self.images.append(image_info(entry, seen, len(described), name, stencil))
+                    described.append(seen)
                 elif self._strict:
                     raise answer
                 else:
                     self.skipped.append(Skipped(path=answer.path, reason=answer.reason))
             if len(described) == usable:
-                where = "against" if name == "b" else "the inputs"
-                raise ValueError(nothing_usable(self.skipped[lost:], where))
+                raise ValueError(nothing_usable(self.skipped[lost:], _WHERE[name]))
         warn_of_skipped(self.skipped)
         return described
+
+
+def _seen(
+    describe: Callable[[Source | Features, Source | None], T],
+    detail: str,
+    image: Source | Features,
+    mask: Source | None,
+) -> tuple[T, str | None, bytes | None]:
+    """What ``describe`` gives, the digest of what it was given, and the stencil of the mask."""
+    if isinstance(image, Features):
+        return describe(image, mask), None, None
+    image = image.pinned()
+    seen = describe(image, mask)
+    return seen, image.digest, stencil_of(mask, _full_size(seen), detail) if mask else None
+
+
+def _full_size(seen: Picture | Features) -> Size:
+    return seen.full_size if isinstance(seen, Picture) else seen.size
+
+
+def _loss_of(image: ImageInfo) -> UnreadableImageError | None:
+    try:
+        if image.source:
+            image.source.check()
+    except UnreadableImageError as error:
+        return error
+    return None
 
 
 def _features(image: Source | Features, mask: Source | None, detail: str) -> Features:
@@ -105,25 +160,17 @@ def _check_inside(features: Features) -> None:
 
 
 def _two_sets(first: list[Entry], second: list[Entry]) -> dict[SetName | None, list[Entry]]:
-    """A file that both name is not its own copy: it stays in the set that the other holds whole.
+    """A path that both name is not its own copy: it stays in the set that the other holds whole.
 
-    If the sets merely overlap, or share it through a link, it stays in the first, with a warning.
+    If the sets merely overlap, it stays in the first, with a warning.
     """
-    own, other = (
-        [file and (os.path.realpath(file[0]), file[1]) for file in map(_file_of, entries)]
-        for entries in (first, second)
-    )
+    own, other = ([_file_of(entry) for entry in entries] for entries in (first, second))
     shared = set(own) & set(other) - {None}
     only_first = [entry for entry, file in zip(first, own, strict=True) if file not in shared]
     only_second = [entry for entry, file in zip(second, other, strict=True) if file not in shared]
     if shared and not only_first and not only_second:
         raise ValueError("against names the same files as the inputs: to search them, leave it out")
-    in_both = {
-        file[0]
-        for file, real in zip(map(_file_of, first + second), own + other, strict=True)
-        if file and real in shared
-    }
-    if (shared and only_first and only_second) or any(path.is_symlink() for path in in_both):
+    if shared and only_first and only_second:
         names = [str(entry.name) for entry, file in zip(first, own, strict=True) if file in shared]  # type: ignore[union-attr]
         warn(
             f"the two sets have {count(len(names), 'image')} in common, and a file is not reported "
@@ -135,7 +182,9 @@ def _two_sets(first: list[Entry], second: list[Entry]) -> dict[SetName | None, l
 def _file_of(entry: Entry) -> tuple[Path, int | None] | None:
     """The path and the page of an image that lies in a file."""
     source = entry.source if isinstance(entry, Indexed) else entry
-    return (source.path, source.page) if isinstance(source, Source) and source.path else None
+    if isinstance(source, Source) and source.path:
+        return as_given(source.path), source.page
+    return None
 
 
 def check_entries(entries: Sequence[Entry], masks: Masks, strict: bool) -> None:
@@ -176,12 +225,19 @@ def _attempt(
 
 
 def image_info(
-    entry: Source | Features | Indexed, seen: Picture | Features, number: int, name: SetName | None
+    entry: Source | Features | Indexed,
+    seen: Picture | Features,
+    number: int,
+    name: SetName | None,
+    stencil: bytes | None = None,
 ) -> ImageInfo:
-    size = seen.full_size if isinstance(seen, Picture) else seen.size
-    source = entry.source if isinstance(entry, Indexed) else None
+    size, source, digest = _full_size(seen), None, None
     if isinstance(entry, Source):
-        source = replace(entry, size=size)
+        source = replace(entry.pinned(), size=size)
+        digest = source.digest
+    elif isinstance(entry, Indexed):
+        source, digest = entry.source, entry.digest
+        stencil = entry.working().stencil if entry.masked else None
     return ImageInfo(
         path=entry.name or f"features {number}",
         width=size[0],
@@ -190,6 +246,9 @@ def image_info(
         page=source.page if source else None,
         matchable=len(seen) >= MIN_FEATURES,
         set=name,
+        digest=digest,
+        depth=source.depth if source else None,
+        mask=stencil,
         source=source,
     )
 

@@ -24,6 +24,8 @@ class Indexed:
     source: Source | None
     picture: Picture
     working: Callable[[], WorkingImage]
+    digest: str | None  # as ImageInfo.digest
+    masked: bool
 
 
 Entry = Source | Features | Indexed | UnreadableImageError

@@ -5,7 +5,7 @@ import math
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from .._core import verified as _core
 from .._util.arrays import Bytes, Doubles, Floats, Ints
 from ..neighbours import nearest
 from ..reading import Size, Source
+from ..reading.hiding import from_stencil
 from ..reading.working import WorkingImage, read_working, resized_keypoints, resizing, working_size
 from .extraction import QUICK, sift
 from .model import Features
@@ -97,23 +98,20 @@ def _cache_of_process() -> PixelCache:
 
 @dataclass(frozen=True)
 class _Reread:
-    """Pixels from the cache, or else from the source again."""
+    """Pixels from the cache, or else from the source again, which may have gone or changed."""
 
     cache: PixelCache
     digest: bytes
     source: Source
-    mask: Source | None
+    stencil: bytes | None
     detail: str
-    size: Size
 
     def __call__(self) -> Bytes:
         return self.cache.get(self.digest, self._read)
 
     def _read(self) -> Bytes:
-        pixels = read_working(self.source, self.mask, self.detail).for_core()
-        if pixels.shape[::-1] != self.size:
-            raise OSError(f"{self.source.name} was changed while it was being searched")
-        return pixels
+        allowed = from_stencil(self.stencil) if self.stencil else None
+        return replace(read_working(self.source, None, self.detail), allowed=allowed).for_core()
 
 
 def picture_of(
@@ -123,11 +121,12 @@ def picture_of(
         size = working_size(image.size, detail)
         keypoints = resized_keypoints(image.keypoints.astype(float), image.size, size)
         return _picture(keypoints, image.descriptors, size, image.size, image.digest, None)
+    image = image.pinned()
     working = read_working(image, mask, detail)
     pixels = working.for_core()
     digest = digest_of(pixels, working.full_size)
     cache.get(digest, lambda: pixels)
-    reread = _Reread(cache, digest, image, mask, detail, working.size)
+    reread = _Reread(cache, digest, image, working.stencil, detail)
     return picture_of_working(working, digest, reread)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from .._util.places import as_given
 from .._util.settings import library_settings
 from . import kinds
 from .errors import RefusedError, UnreadableImageError, blaming
@@ -44,12 +45,13 @@ class _File:
     name: str
     path: Path
     named: bool  # by the user, not found in a folder
+    depth: int | None = None  # as ImageInfo.depth
 
 
 def gather(inputs: Inputs) -> list[Entry]:
     """The images that ``inputs`` names, in order; an error stands for each one that is lost.
 
-    A file gives one source for each page, and counts once however many names lead to it.
+    A file gives one source for each page, and counts once for each path that leads to it.
 
     Raises
     ------
@@ -120,32 +122,25 @@ def _expand_path(given: str, name: str | None) -> Iterator[Entry | _File]:
     path = Path(given)
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises without permission)
         if not kinds.is_system_name(path.name):
-            yield _File(name or given, path, named=True)
+            yield _File(name or given, path, named=True, depth=None if name else 0)
     elif name is not None:
         raise ValueError(f"{name!r} must name one image, not the folder {given}")
     else:
         for found in walk(path):
-            yield _File(str(found), found, named=False) if isinstance(found, Path) else found
+            if isinstance(found, Path):
+                yield _File(
+                    str(found), found, named=False, depth=len(found.parts) - len(path.parts)
+                )
+            else:
+                yield found
 
 
 def _without_repeats(items: list[Entry | _File]) -> list[Entry | _File]:
-    """Each file once, under a name that is not a link if it has one."""
+    """Each path once. Links are not resolved: two paths to one file may be a data set's leak."""
     kept: dict[object, Entry | _File] = {}
     for position, item in enumerate(items):
-        key = _identity(item.path) if isinstance(item, _File) else position
-        first = kept.setdefault(key, item)
-        if first is not item and isinstance(first, _File) and isinstance(item, _File):
-            kept[key] = min(first, item, key=lambda file: os.path.islink(file.path))  # noqa: PTH114
+        kept.setdefault(as_given(item.path) if isinstance(item, _File) else position, item)
     return list(kept.values())
-
-
-def _identity(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return os.path.realpath(path)
-    # Some network file systems have no inode numbers.
-    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
 def _sources_in(file: _File) -> list[Entry]:
@@ -154,7 +149,7 @@ def _sources_in(file: _File) -> list[Entry]:
             pages = _pages(file)
     except UnreadableImageError as error:
         return [] if kinds.is_sidecar(file.path) else [error]
-    return [source_for(file.path, page, name=file.name) for page in pages]
+    return [source_for(file.path, page, name=file.name, depth=file.depth) for page in pages]
 
 
 def _pages(file: _File) -> list[int | None]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .errors import UnreadableImageError
 from .inputs import ImageLike, gather
+from .kinds import is_frame
 from .raster import Size
 from .source import Bitmap, Source
 
@@ -17,6 +18,8 @@ MaskInputs: TypeAlias = ImageLike | Mapping[str, ImageLike] | Mapping[Path, Imag
 
 def single_image(role: str, image: ImageLike) -> Source:
     entries = gather(image)
+    if entries and all(_is_frame_of(entries[0], entry) for entry in entries):
+        del entries[1:]
     if len(entries) != 1:
         given = image if isinstance(image, str | os.PathLike) else f"the {type(image).__name__}"
         raise ValueError(f"{role} must be one image, but {given} holds {len(entries)}")
@@ -25,6 +28,13 @@ def single_image(role: str, image: ImageLike) -> Source:
     if not isinstance(entries[0], Source):
         raise TypeError(f"{role} must be a path, an array or a PIL image, not Features")
     return entries[0]
+
+
+def _is_frame_of(first: object, entry: object) -> bool:
+    """Where one image is wanted, an animation gives its first frame."""
+    if not (isinstance(first, Source) and isinstance(entry, Source)):
+        return False
+    return entry.path == first.path and is_frame(str(entry.path), entry.page)
 
 
 class Masks:

@@ -14,17 +14,12 @@ REPORT_MARKER = ".cvpattern-report"
 def walk(root: Path) -> Iterator[Path | UnreadableImageError]:
     """Everything below ``root`` that is not a folder: a folder's own files first, by name.
 
-    Each folder is entered once. Linked folders come last, so that files keep their real names, and
-    a link to a folder that holds the link is a loop and is not followed.
+    Linked folders come last. A link that leads back to a folder on the way to it, or above one, is
+    a loop and is not followed.
     """
-    seen: set[str] = set()
-    waiting = deque([root])
+    waiting = deque([(root, [Path(os.path.realpath(root))])])  # with the real folders on the way
     while waiting:
-        folder = waiting.popleft()
-        real = os.path.realpath(folder)
-        if real in seen:
-            continue
-        seen.add(real)
+        folder, way = waiting.popleft()
         try:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
@@ -33,15 +28,15 @@ def walk(root: Path) -> Iterator[Path | UnreadableImageError]:
             continue
         if any(entry.name == REPORT_MARKER for entry in entries):
             continue
-        inner = []
+        inner: list[tuple[Path, list[Path]]] = []
         for entry in entries:
             if is_system_name(entry.name):
                 continue
             path = folder / entry.name
             if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises without permission)
                 yield path
-            elif not entry.is_symlink():
-                inner.append(path)
-            elif not Path(real).is_relative_to(os.path.realpath(path)):
-                waiting.append(path)
+                continue
+            real = Path(os.path.realpath(path))
+            if not any(passed.is_relative_to(real) for passed in way):
+                (waiting if entry.is_symlink() else inner).append((path, [*way, real]))
         waiting.extendleft(reversed(inner))

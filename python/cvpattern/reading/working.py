@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from .._util.arrays import Bytes, Doubles
 from .._util.checks import check_choice
 from ..options import DETAILS
+from .hiding import from_stencil, smoothed_over, to_stencil, untouched
 from .raster import Size
 from .source import Source
 
@@ -27,6 +29,7 @@ _DETAILS = {
 _SMALL_AREA = 40_000  # thumbnails are enlarged to this, as SIFT finds nothing near a border
 _MAX_ENLARGEMENT = 4
 _MAX_SIDE = 16_000
+_MASK_DETAIL = 4  # a mask is read at up to this many times the working size
 
 
 def working_size(size: Size, detail: str) -> Size:
@@ -60,6 +63,10 @@ class WorkingImage:
     def size(self) -> Size:
         return self.pixels.shape[1], self.pixels.shape[0]
 
+    @property
+    def stencil(self) -> bytes | None:
+        return None if self.allowed is None else to_stencil(self.allowed)
+
     def for_core(self) -> Bytes:
         """The pixels as the core takes them: 0 where masked, and only there."""
         pixels = np.maximum(self.pixels, np.uint8(1))
@@ -70,6 +77,24 @@ def read_working(source: Source, mask: Source | None, detail: str) -> WorkingIma
     bitmap = source.read(lambda size: working_size(size, detail))
     if mask is None:
         return WorkingImage(bitmap.pixels, bitmap.size, None)
-    height, width = bitmap.pixels.shape
-    allowed = mask.read_colour(lambda _: (width, height)).pixels.max(axis=2) > 127
-    return WorkingImage(bitmap.pixels, bitmap.size, allowed.astype(np.uint8))
+    allowed = from_stencil(stencil_of(mask, bitmap.size, detail))
+    return WorkingImage(smoothed_over(bitmap.pixels, allowed), bitmap.size, allowed)
+
+
+_stencils: WeakKeyDictionary[Source, dict[tuple[Size, str], bytes]] = WeakKeyDictionary()
+
+
+def stencil_of(mask: Source, full_size: Size, detail: str) -> bytes:
+    """``mask`` as it takes effect on an image of that size. Made once, as images share masks."""
+    made = _stencils.setdefault(mask, {})
+    if (full_size, detail) not in made:
+        made[full_size, detail] = _stencil(mask, full_size, detail)
+    return made[full_size, detail]
+
+
+def _stencil(mask: Source, full_size: Size, detail: str) -> bytes:
+    size = working_size(full_size, detail)
+    most = _MASK_DETAIL * size[0], _MASK_DETAIL * size[1]
+    pixels = mask.read_colour(lambda own: (min(own[0], most[0]), min(own[1], most[1]))).pixels
+    red, green, blue = np.moveaxis(pixels > 127, 2, 0)
+    return to_stencil(untouched((red | green | blue).astype(np.uint8), full_size, size))

@@ -3,19 +3,19 @@
 from collections import Counter
 from functools import cache
 from importlib.resources import files
-from pathlib import PurePath
 
 import jinja2
 import numpy as np
 
 from .. import __version__
 from .._util.arrays import Doubles
-from .._util.text import count, printable
-from ..results.labels import families, hosts, image_name, pattern_colour, shared_folder
+from .._util.text import count
+from ..results.labels import families, hosts, image_name, pattern_colour
 from ..results.model import Instance, Link, Result
 from ..results.polygons import area, project
 from ..results.rectifying import rectification_of
 from .folder import Folder
+from .names import Names
 from .pictures import Pictures
 
 _SCRIPTS = ("common.js", "figures.js", "compare.js", "viewer.js", "lists.js")  # in running order
@@ -40,11 +40,8 @@ def template(name: str) -> jinja2.Template:
 
 
 def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
-    # A report is sent to others, so it leaves out where on the disk the images were.
-    prefix = shared_folder(
-        [each.path for each in result.images] + [each.path for each in result.skipped]
-    )
-    images = _images(result, pictures, prefix)
+    names = Names(result)
+    images = _images(result, pictures, names)
     static = files(__package__) / "static"
 
     def asset(name: str) -> str:
@@ -53,35 +50,28 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
     return template("index.html").render(
         result=result,
         version=__version__,
-        subject=printable(PurePath(prefix).name),
+        subject=names.subject,
         instances=sum(len(pattern.instances) for pattern in result.patterns),
         parts=len(result.patterns) - len(families(result.patterns)),
         status=Counter(result.status.values()),
         unmatchable=[image for image in images if image["status"] == "unmatchable"],
         unshown=[image for image in images if image["problem"]],
         skipped=[
-            {
-                "name": printable(each.path.removeprefix(prefix)),
-                "reason": _discreet(each.reason, prefix),
-            }
-            for each in result.skipped
+            {"name": name, "reason": names.discreet(each.reason)}
+            for name, each in zip(names.skipped, result.skipped, strict=True)
         ],
-        options={name: _discreet(str(value), prefix) for name, value in result.options.items()},
+        options={name: names.discreet(str(value)) for name, value in result.options.items()},
         data={"images": images, "patterns": _patterns(result, pictures)},
         stylesheet=asset("report.css"),
         scripts=[asset(name) for name in _SCRIPTS],
     )
 
 
-def _discreet(text: str, prefix: str) -> str:
-    return printable(text.replace(prefix, "") if len(prefix) > 1 else text)
-
-
-def _images(result: Result, pictures: list[Pictures], prefix: str) -> list[dict[str, object]]:
+def _images(result: Result, pictures: list[Pictures], names: Names) -> list[dict[str, object]]:
     status = result.status
     return [
         {
-            "name": image_name(image, prefix),
+            "name": image_name(image, names.images[index]),
             "width": int(image.width),
             "height": int(image.height),
             "features": int(image.features),
@@ -89,7 +79,7 @@ def _images(result: Result, pictures: list[Pictures], prefix: str) -> list[dict[
             "status": status.get(index, None if image.matchable else "unmatchable"),
             "thumbnail": drawn.thumbnail,
             "preview": drawn.preview,
-            "problem": drawn.problem and _discreet(drawn.problem, prefix),
+            "problem": drawn.problem and names.discreet(drawn.problem),
         }
         for index, (image, drawn) in enumerate(zip(result.images, pictures, strict=True))
     ]

@@ -6,6 +6,7 @@ import numpy as np
 from .._util.arrays import Bytes, Doubles, Flags
 from .._util.checks import check_flag
 from ..reading import Size, UnreadableImageError
+from ..reading.hiding import painted_out
 from .model import ImageInfo, Instance
 from .polygons import area, bounding_box, corners, project
 from .rectifying import Rectification, rectification_of
@@ -36,7 +37,7 @@ def read_pixels(image: ImageInfo, side: float = np.inf) -> Bytes:
             f"it has changed since it was searched: it is {bitmap.size[0]}×{bitmap.size[1]} px "
             f"and was {image.width}×{image.height}",
         )
-    return bitmap.pixels
+    return painted_out(bitmap.pixels, image.mask, bitmap.size) if image.mask else bitmap.pixels
 
 
 def mask(polygon: Doubles, image: ImageInfo) -> Flags:

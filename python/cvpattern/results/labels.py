@@ -1,9 +1,8 @@
 """The words and colours that the report, the plots and the exports share."""
 
-import os
 from collections.abc import Sequence
-from pathlib import PurePath
 
+from .._util.places import parsed
 from .._util.text import first_few, printable
 from .model import ImageInfo, Pattern
 
@@ -43,14 +42,7 @@ def hosts(pattern: Pattern) -> str:
     return numbers and f"inside Pattern{'s' * (len(pattern.inside) > 1)} {numbers}"
 
 
-def shared_folder(paths: Sequence[str]) -> str:
-    """The leading folders that all the absolute paths have in common or, if none is, all paths."""
-    absolute = [path for path in paths if PurePath(path).is_absolute()]
-    prefix = os.path.commonprefix(absolute or list(paths))  # noqa: RUF071
-    return prefix[: prefix.rfind(os.sep) + 1]
-
-
-def image_name(image: ImageInfo, folder: str | None = None) -> str:
-    """The path below ``folder``, or by default the file's name, with its page if it has one."""
-    name = PurePath(image.path).name if folder is None else image.path.removeprefix(folder)
+def image_name(image: ImageInfo, name: str | None = None) -> str:
+    """``name``, by default the file's own, with the page if it has one."""
+    name = name or parsed(image.path).name
     return printable(name if image.page is None else f"{name}, page {image.page}")

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ import numpy as np
 from .._util.arrays import coordinates, numeric_rows
 from .._util.checks import check_integer
 from .._util.files import PathLike
-from .._util.places import follow_move, locate, places_from
+from .._util.places import follow_move, locate, parsed, places_from
 from ..reading import source_for
+from ..reading.digests import file_digest
+from ..reading.hiding import from_stencil
 from . import records
 from .model import ImageInfo, Instance, Link, Pattern, Result, Skipped
 from .records import FORMAT, VERSION
@@ -92,16 +95,31 @@ def _result(record: records.ResultRecord, folder: Path) -> Result:
 
 def _files(images: list[records.ImageRecord], folder: Path) -> list[Path | None]:
     """Where each image is now, for a result file that lies in ``folder``."""
-    paths = [Path(image.path) for image in images]
-    moved = follow_move([path for path in paths if path.is_absolute()], folder)
-    return [
-        locate(places_from(folder, (image.file or path, path.absolute(), moved.get(path, path))))
-        for image, path in zip(images, paths, strict=True)
-    ]
+    paths = [parsed(image.path) for image in images]
+    moved = follow_move([path for path in paths if path.root], folder)
+    files = []
+    for image, path in zip(images, paths, strict=True):
+        # Literally first, as a backslash may be part of a name.
+        spellings = [Path(each) for each in dict.fromkeys([image.path, path.as_posix()])]
+        stored = [*([image.file] if image.file else spellings), *map(Path.absolute, spellings)]
+        places = places_from(folder, [*stored, moved.get(path, stored[0])])
+        files.append(locate(places, partial(_holds, image)))
+    return files
+
+
+def _holds(record: records.ImageRecord, file: Path) -> bool:
+    with suppress(OSError):
+        return not record.digest or file_digest(file).hex() == record.digest
+    return False
 
 
 def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
-    size, page = (record.width, record.height), record.page or None
+    size, page, digest = (record.width, record.height), record.page or None, record.digest or None
+    if record.mask:
+        try:
+            from_stencil(record.mask)
+        except Exception:  # decoders raise errors of all types
+            raise ValueError(f"the mask of {record.path} is not a whole PNG") from None
     return ImageInfo(
         path=record.path,
         width=record.width,
@@ -110,7 +128,10 @@ def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
         page=page,
         matchable=record.matchable,
         set=record.set or None,
-        source=source_for(file, page, name=record.path, size=size) if file else None,
+        digest=digest,
+        depth=record.depth if isinstance(record.depth, int) else None,
+        mask=record.mask or None,
+        source=source_for(file, page, name=record.path, size=size, digest=digest) if file else None,
     )
 
 

@@ -42,6 +42,14 @@ class ImageInfo:
         False if it has too few features to match anything.
     set : {"a", "b"} or None
         With ``against``: one of the inputs, or of what they were set against.
+    digest : str or None
+        The SHA-256 of the file or array, in hex. Crops and reports refuse other content. None for
+        a user's own features, and in the results of version 0.1.
+    depth : int or None
+        How many folders of ``path`` a report may show: the one that was named, and those in it.
+    mask : bytes or None
+        Its mask as it took effect: a PNG, white where the image was searched. Crops, plots and
+        reports paint out the rest.
     source : Source or None
         Reads the pixels. None for a user's own features.
     """
@@ -53,6 +61,9 @@ class ImageInfo:
     page: int | None = None
     matchable: bool = True
     set: SetName | None = None
+    digest: str | None = field(default=None, repr=False)
+    depth: int | None = field(default=None, repr=False, compare=False)
+    mask: bytes | None = field(default=None, repr=False)
     source: Source | None = field(default=None, repr=False, compare=False)
 
 
@@ -115,12 +126,12 @@ class Instance:
         Returns
         -------
         (height, width, 3) array of uint8
-            RGB.
+            RGB. What the image's mask hides is grey.
 
         Raises
         ------
         UnreadableImageError
-            If the image has no pixels, or its file has gone or changed size.
+            If the image has no pixels, or its file has gone or changed.
         ValueError
             If ``rectified`` is asked of an instance that has no transform.
         """

@@ -15,6 +15,7 @@ Index = Annotated[int, Meta(ge=0, le=2**31 - 1)]
 Positive = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Share = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+Digest = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
 
 
 class Rows:
@@ -47,6 +48,9 @@ class ImageRecord(Struct):
     page: Positive | UnsetType | None = UNSET
     set: SetName | UnsetType | None = UNSET
     file: str | UnsetType = UNSET
+    digest: Digest | UnsetType | None = UNSET
+    depth: Index | UnsetType | None = UNSET
+    mask: bytes | UnsetType | None = UNSET
 
 
 class SkippedRecord(Struct):
@@ -64,6 +68,8 @@ class InstanceRecord(Struct):
     visible: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
     def __post_init__(self) -> None:
+        if not len(self.polygon.array):
+            raise ValueError("the polygon is empty")
         if self.transform and len(self.transform.array) != 3:
             raise ValueError(f"transform must have shape (3, 3), not {self.transform.array.shape}")
 

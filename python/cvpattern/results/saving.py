@@ -2,6 +2,7 @@
 
 import json
 import math
+from base64 import b64encode
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,7 +55,9 @@ def _lines(result: Result, folder: Path | None) -> Iterator[str]:
     yield "}\n"
 
 
-def _as_json(record: Struct | records.Rows) -> object:
+def _as_json(record: Struct | records.Rows | bytes) -> object:
+    if isinstance(record, bytes):
+        return b64encode(record).decode()
     if isinstance(record, records.Rows):
         return record.array.tolist()
     return {name: value for name, value in structs.asdict(record).items() if value is not UNSET}
@@ -80,6 +83,9 @@ def _image(image: ImageInfo, folder: Path | None) -> records.ImageRecord:
         matchable=bool(image.matchable),
         page=int(image.page) if image.page else UNSET,
         set=image.set or UNSET,
+        digest=image.digest or UNSET,
+        depth=UNSET if image.depth is None else int(image.depth),
+        mask=image.mask or UNSET,
     )
     file = image.source.path if image.source else None
     if folder and file and file != folder / image.path:
