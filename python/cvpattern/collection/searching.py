@@ -13,7 +13,6 @@ from ..verified.findings import findings
 from ..verified.lookup import Lookup
 from ..verified.proposing import Search
 from ..verified.query import read_query
-from .catalogue import is_same_file
 from .snapshot import Snapshot
 
 
@@ -25,13 +24,12 @@ def search(
     runner: Runner,
 ) -> Result:
     assert snapshot.detail
+    source = source.pinned()
     query = read_query(source, box, snapshot.detail)
     records, gallery = snapshot.gallery(runner)
 
     def is_own(image: int) -> bool:
-        path = records[image].path
-        same = path and source.path and is_same_file(source.path, path)
-        return bool(same) and records[image].page == source.page and not records[image].outdated
+        return records[image].is_of(source) and not records[image].outdated
 
     lookup = Lookup(gallery, query, Search.of(options), runner)
     hits = [
@@ -53,7 +51,7 @@ def search(
     entries = [snapshot.entry(records[image]) for image in shown]
     return Result(
         images=(
-            image_info(source, query.picture, 0, None),
+            image_info(source, query.picture, 0, None, snapshot.stencil_of(source)),
             *(image_info(entry, entry.picture, 0, None) for entry in entries),
         ),
         patterns=found.patterns,

@@ -7,7 +7,7 @@ from .._util.text import count, first_few, printable
 from .._util.warnings import warn
 from ..corpus import Entry, Indexed
 from ..features.pictures import Picture, PixelCache
-from ..reading import UnreadableImageError
+from ..reading import Source, UnreadableImageError
 from ..runtime import Runner
 from ..verified.proposing import Search
 from .adding import check_detail
@@ -55,7 +55,16 @@ class Snapshot:
         assert record.digest
         picture = self.pictures[record.digest]
         pixels = StoredPixels(self.database, self.pixels, record.digest)
-        return Indexed(record.shown, record.source(picture.full_size), picture, pixels.working)
+        source, digest = record.source(picture.full_size), (record.origin or b"").hex() or None
+        return Indexed(record.shown, source, picture, pixels.working, digest, bool(record.mask))
+
+    def stencil_of(self, source: Source) -> bytes | None:
+        """The mask that the collection has for this content, so that a query shows no more."""
+        for record in self.records:
+            same = (record.origin or b"").hex() == source.digest and record.page == source.page
+            if same and record.mask and record.digest:
+                return self.entry(record).working().stencil
+        return None
 
     def entries(self) -> list[Entry]:
         """What ``gather`` would give for the images, had it read them too."""
@@ -71,6 +80,7 @@ class Snapshot:
         for trouble, names in (
             ("is missing", [record.name for record in records if record.missing]),
             ("has changed", [record.shown for record in records if record.outdated]),
+            ("needs indexing again by this version", [r.shown for r in records if r.misread]),
         ):
             if names:
                 message = (
