@@ -27,6 +27,7 @@ FILES = {  # label: suffix, mode, options of Image.save
 }
 _TILED = partial(tifffile.imwrite, photometric="rgb", tile=(512, 512), compression="zstd")
 DEEP_FILES = {  # label: suffix, dtype, white, writer
+    "16-bit colour PNG": (".png", np.uint16, 65535, partial(imagecodecs.imwrite, level=1)),
     "16-bit colour TIFF": (".tif", np.uint16, 65535, tifffile.imwrite),
     "Float colour TIFF": (".tif", np.float32, 1, partial(tifffile.imwrite, photometric="rgb")),
     "Float colour TIFF in compressed tiles": (".tif", np.float32, 1, _TILED),

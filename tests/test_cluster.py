@@ -13,6 +13,7 @@ import pytest
 
 import cvpattern
 from archives import same, sizes, write_scenes
+from cvpattern.features.pictures import _cache_of_process
 from cvpattern.neighbours import Shard
 from cvpattern.results.saving import to_json
 from cvpattern.runtime import cluster as cluster_module
@@ -94,6 +95,18 @@ def test_a_file_that_only_the_workers_cannot_read_is_an_error(client, scans, tmp
     write_scenes(tmp_path, 1)
     with contextlib.chdir(tmp_path), pytest.raises(OSError, match="at the same paths"):
         cvpattern.discover("/proc/self/cwd/0-00.png", client=client)
+
+
+def test_a_file_that_is_deleted_in_mid_run_is_skipped(client, scans, tmp_path):
+    folder = Path(shutil.copytree(scans, tmp_path / "scans"))
+
+    def delete(stage, done, total):
+        if (stage, done) == ("Reading", total):
+            min(folder.iterdir()).unlink()
+            client.run(lambda: _cache_of_process()._images.clear())
+
+    with pytest.warns(cvpattern.SkippedImageWarning, match="no longer exists"):
+        assert sizes(cvpattern.discover(folder, client=client, progress=delete)) == [15]
 
 
 def test_other_versions_are_refused(client, scans, monkeypatch):

@@ -35,7 +35,7 @@ def test_a_file_reads_as_its_clean_copy(tmp_path, name):
     assert difference(source.read_colour(full).pixels, colour) < 6
 
 
-@pytest.mark.parametrize("name", ["colour12.png", "colour16.jp2", "plain.jp2", "lossy.webp"])
+@pytest.mark.parametrize("name", ["colour12.ppm", "colour16.jp2", "plain.jp2", "lossy.webp"])
 def test_the_frugal_paths_for_large_images_give_the_same_picture(tmp_path, monkeypatch, name):
     WRITERS[name](tmp_path / name, RGB)
     usual = read(tmp_path, lambda size: (45, 33))
@@ -43,6 +43,13 @@ def test_the_frugal_paths_for_large_images_give_the_same_picture(tmp_path, monke
     frugal = read(tmp_path, lambda size: (45, 33))
     assert frugal.size == usual.size
     assert correlation(frugal.pixels, usual.pixels) > 0.98  # halving JPEG 2000 shifts by 0.5 px
+
+
+@pytest.mark.parametrize("name", ["colour12.png", "colour12.tif"])
+def test_a_large_deep_image_keeps_its_colours_and_tones(tmp_path, monkeypatch, name):
+    WRITERS[name](tmp_path / name, RGB)
+    monkeypatch.setattr(raster, "LARGE_PIXELS", 1000)
+    assert np.array_equal(source_for(tmp_path / name).read_colour(full).pixels, RGB)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Global settings of OpenCV, Pillow and tifffile, held only while a call runs."""
+"""Global settings of OpenCV and the decoders, held only while a call runs."""
 
 import logging
 import os
@@ -54,6 +54,7 @@ def _apply() -> None:
         (ImageFile, "LOAD_TRUNCATED_IMAGES", False),
         (PngImagePlugin, "MAX_TEXT_CHUNK", 64 << 20),  # editors leave megabytes of metadata
         (logging.getLogger("tifffile"), "disabled", True),  # a damaged file is reported once, by us
+        (logging.getLogger("imagecodecs"), "disabled", True),
     ):
         _undo.callback(setattr, module, name, getattr(module, name))
         setattr(module, name, value)

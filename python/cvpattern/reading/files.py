@@ -16,7 +16,6 @@ from .locks import ForkSafeLock
 from .raster import Raster, Request, Size, check_size, is_large, orientation_of, turned
 
 _MAX_FRAMES = 8  # of one animation, whose neighbouring frames are much alike
-_ENOUGH_LEVELS = 64
 _large_lock = ForkSafeLock()  # large images take turns, or memory would grow with the cores
 
 
@@ -116,7 +115,7 @@ def _decode(
         return Raster(tones.from_image(image), size, box=(size[0] / 2, size[1] / 2))
     elif kind == "PNG" and image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0].args):
         orientation = orientation_of(image)
-        return Raster(_decode_16_bit_png(file, image), size, orientation)
+        return Raster(_decode_16_bit_png(file), size, orientation)
     elif kind == "PPM" and image.tile[0].codec_name == "ppm":
         # Not 8 bits a sample, which Pillow would decode in Python.
         return Raster(_by_opencv(file, grey=is_large(size)), size)
@@ -158,18 +157,11 @@ def _decode_deep_jpeg2000(file: BinaryIO, image: Image.Image, request: Request) 
     return Raster(pixels, image.size, box=(image.width / 2, image.height / 2) if halved else None)
 
 
-def _decode_16_bit_png(file: BinaryIO, image: Image.Image) -> Image.Image:
-    """OpenCV keeps all 16 bits, but holds the file and two copies of the pixels as it does so.
+def _decode_16_bit_png(file: BinaryIO) -> Image.Image:
+    import imagecodecs
 
-    A large image therefore makes do with Pillow's top 8 bits or, if they are dark, with grey.
-    """
-    if not is_large(image.size):
-        return _by_opencv(file)
-    image.load()
-    if image.has_transparency_data or np.max(image.getextrema()) >= _ENOUGH_LEVELS:
-        return image
-    image.close()
-    return _by_opencv(file, grey=True)
+    file.seek(0)
+    return tones.from_array(imagecodecs.png_decode(file.read()))
 
 
 def _by_opencv(file: BinaryIO, *, grey: bool = False) -> Image.Image:
