@@ -151,6 +151,12 @@ def test_the_report_shows_no_folder_above_those_that_were_named(tmp_path, kept, 
     assert not any(word in page for word in ("secret", "other/", tmp_path.name))
 
 
+def test_a_skipped_file_is_shown_within_a_named_folder_or_by_its_name_alone():
+    result = with_images(planted(Path("photos")), depth=[2] * 5)
+    lost = [Skipped(path=path, reason="") for path in ("photos/a/b.png", "../secret/c.png")]
+    assert Names(replace(result, skipped=tuple(lost))).skipped == ["photos/a/b.png", "c.png"]
+
+
 def test_a_result_that_does_not_say_what_was_named_shows_no_folder_above_its_images():
     paths = [
         "/home/x/case/a/1.png",

@@ -13,7 +13,7 @@ from PIL import Image
 
 from cvpattern import UnreadableImageError
 from cvpattern.reading import gather, source_for
-from cvpattern.reading.tiff import samples
+from cvpattern.reading.tiff import planes, samples
 from sample_files import deep, difference, full, grey, read, texture
 
 RGB = texture(0, 83, 61)
@@ -193,6 +193,17 @@ def test_a_stack_has_all_its_slices(path, options):
     pages = pages_in(path)
     assert list(pages) == [1, 2, 3, 4, 5, 6]
     assert np.array_equal(list(pages.values()), SLICES)
+
+
+@pytest.mark.parametrize("huge", [False, True])
+def test_a_scanimage_stack(path, monkeypatch, huge):
+    with tifffile.TiffWriter(path) as file:
+        for pixels in [*SLICES, *SLICES]:
+            file.write(pixels, description="state.configPath=''", metadata=None)
+    if huge:  # its frames are then worked out from their spacing
+        monkeypatch.setattr(planes, "CHAINED_BYTES", 0)
+        os.truncate(path, path.stat().st_size + 16)
+    assert np.array_equal(list(pages_in(path).values()), [*SLICES, *SLICES])
 
 
 @pytest.mark.parametrize("options", [{"imagej": True, "truncate": True}, {}], ids=str)

@@ -64,8 +64,9 @@ class Intake:
         lost = list(dict.fromkeys(lost))  # once for all the pages of a file
         self.images = [image for image, _ in kept]
         self.skipped += lost
-        for name in self._sets.keys() - {image.set for image in self.images}:
-            raise ValueError(nothing_usable(lost, _WHERE[name]))
+        for name in self._sets:
+            if not any(image.set == name for image in self.images):
+                raise ValueError(nothing_usable(lost, _WHERE[name]))
         warn_of_skipped(lost)
         return [picture for _, picture in kept]
 

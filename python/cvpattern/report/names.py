@@ -28,7 +28,9 @@ class Names:
         known = set(roots)
         for path in (parsed(each.path) for each in result.skipped):
             paths.append(path)
-            roots.append(next((each for each in path.parents[::-1] if each in known), path))
+            holding = (folder for folder in path.parents[::-1] if folder in known)
+            inside = (folder for folder in holding if ".." not in path.relative_to(folder).parts)
+            roots.append(next(inside, path))
 
         labels = _labels(roots)
         shown = [

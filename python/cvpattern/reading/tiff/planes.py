@@ -1,5 +1,6 @@
 """The pictures in a TIFF file: every page and slice, but no smaller copy of one."""
 
+import copy
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from tifffile import TiffFile, TiffPage
+from tifffile import TiffFile, TiffFrame, TiffPage
 
 from ..digests import Version, version_of
 from ..errors import RefusedError
@@ -16,6 +17,7 @@ from ..raster import Size
 # What slide scanners store beside the slide. In these formats the scanner names the series.
 _SLIDES = {"avs", "bif", "ndpi", "philips", "qpi", "scn", "svs"}
 _BESIDE_A_SLIDE = {"label", "macro", "map", "overview", "probability", "thumbnail"}
+CHAINED_BYTES = 2**31  # beyond this, ScanImage's directories no longer lead to each other
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,25 @@ def plane_of(path: Path, number: int | None) -> Iterator[Plane]:
     with _opened(version) as tiff:
         try:
             place = _places(version)[number - 1] if number else _Place(0)
-            page = tiff.pages.get(place.directory, aspage=True)
+            frame = tiff.pages[place.directory]
         except IndexError:
             raise RefusedError(
                 "the file is damaged or truncated (a page's directory is missing)"
             ) from None
-        assert isinstance(page, TiffPage)
+        page = frame.keyframe
+        assert page is not None
+        if page is not frame:  # of LSM or ScanImage, whose offsets tifffile has put right
+            page = copy.copy(page)
+            page.dataoffsets, page.databytecounts = frame.dataoffsets, frame.databytecounts
         yield Plane(page, place.slice)
+
+
+def _open(path: Path) -> TiffFile:
+    # Without the formats whose files name others: those are images in their own right.
+    formats = {"is_ome": False, "is_mmstack": False, "is_ndtiff": False}
+    if path.stat().st_size < CHAINED_BYTES:  # tifffile's own count of frames may miss the last
+        formats["is_scanimage"] = False
+    return TiffFile(path, **formats)  # type: ignore[arg-type]
 
 
 class _LastFile(threading.local):
@@ -69,7 +83,7 @@ _last = _LastFile()
 def _opened(version: Version) -> Iterator[TiffFile]:
     """Directories form a chain, so each thread keeps what it has learnt of its last file."""
     if _last.version != version:
-        _last.tiff, _last.version = TiffFile(version.path), version
+        _last.tiff, _last.version = _open(version.path), version
     handle = _last.tiff.filehandle
     handle.open()
     try:
@@ -80,8 +94,7 @@ def _opened(version: Version) -> Iterator[TiffFile]:
 
 @lru_cache(maxsize=16)
 def _places(version: Version) -> list[_Place]:
-    # An OME file may name others, which are images in their own right.
-    with TiffFile(version.path, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
+    with _open(version.path) as tiff:
         directories, whole = _directories(tiff)
         slices = [page.imagedepth for page in directories]
         unwanted = {n for n, page in enumerate(directories) if page.is_reduced or page.is_mask}
@@ -100,20 +113,22 @@ def _places(version: Version) -> list[_Place]:
 
 def _directories(tiff: TiffFile) -> tuple[list[TiffPage], bool]:
     """The chain of directories, and whether it ends as it should."""
-    found: dict[int, TiffPage] = {}
+    found: list[TiffPage] = []
+    seen: set[int] = set()
     try:
         for page in tiff.pages:
-            if page.offset in found:
-                return list(found.values()), True
-            found[page.offset] = page.keyframe or page.aspage()
+            if page.offset and page.offset in seen:
+                return found, True
+            seen.add(page.offset)
+            found.append(page.keyframe or page.aspage())
     except Exception:
-        return list(found.values()), False
-    if not found:
-        return [], False
+        return found, False
+    if not found or isinstance(page, TiffFrame):  # tifffile has worked those out, with no chain
+        return found, bool(found)
     tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
     following = tiff.filehandle.read(tiff.tiff.offsetsize)
     offset = int.from_bytes(following, "little" if tiff.byteorder == "<" else "big")
-    return list(found.values()), offset == 0 or offset in found
+    return found, offset == 0 or offset in seen
 
 
 def _smaller_copies(tiff: TiffFile) -> set[int]:
