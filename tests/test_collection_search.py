@@ -124,7 +124,30 @@ def test_a_shared_detail_is_kept_apart_from_the_occurrences(collection):
     poster = clutter(8, 400, 300)
     poster[20:104, 20:120] = ART
     collection.add({"photo": noisy(poster, 0)})
-    assert sizes(collection.search(poster)) == [2, 5]
+    assert sizes(collection.search(poster)) == [2, 6]
+
+
+def test_search_and_discovery_agree(collection):
+    half = clutter(9)
+    paste(half, ART[:, :60], (160, 120), 30)
+    collection.add({"half": half})
+
+    def seen(result, query):
+        [pattern] = [p for p in result.patterns if query in {i.image for i in p.instances}]
+        return {result.images[i.image].path: i for i in pattern.instances if i.image != query}
+
+    searched = seen(collection.search(ART), 0)
+    discovered = seen(cvpattern.discover([ART, "scans", {"half": half}]), 0)
+    assert searched.keys() == discovered.keys() >= {"half"}
+    for name, instance in searched.items():
+        assert overlap(instance.polygon, discovered[name].polygon) > 0.75
+        assert instance.visible == pytest.approx(discovered[name].visible, abs=0.2)
+
+
+def test_an_identical_image_is_found_however_plain(collection):
+    plain = cv2.circle(np.full((120, 160), 200, np.uint8), (70, 50), 9, 40, -1)
+    collection.add({"plain": plain})
+    assert list(found(collection.search(plain))) == [Path("plain")]
 
 
 def test_a_copied_chart_does_not_drown_among_those_with_its_axes():

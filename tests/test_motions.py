@@ -120,3 +120,14 @@ def test_any_finite_input_gets_consecutive_labels(points):
 def test_bad_input_is_named(a, error, cause):
     with pytest.raises(error, match=cause):
         group_matches(a, np.zeros((3, 2)))
+
+
+@pytest.mark.parametrize("side", [40, 60, 80])
+@pytest.mark.parametrize("false", [0, 100])
+def test_small_objects_in_a_large_image(side, false):
+    rng = np.random.default_rng(side)
+    corners, points = rng.uniform(300, 2700, (2, 3, 1, 2)), rng.uniform(0, side, (3, 30, 2))
+    a, b = (np.vstack([*(points + c), rng.uniform(0, (4000, 3000), (false, 2))]) for c in corners)
+    labels = group_matches(a, b)
+    assert sorted(tuple(set(each)) for each in labels[:90].reshape(3, 30)) == [(1,), (2,), (3,)]
+    assert np.count_nonzero(labels[90:]) <= 2

@@ -27,6 +27,47 @@ def test_covers_that_share_a_logo_stay_apart_and_the_logo_is_a_pattern():
     assert len(result.patterns) == 4
 
 
+def test_a_logo_file_does_not_make_one_pattern_of_the_photos_that_carry_it():
+    logo, images, logos = clutter(1, 90, 100), [], []
+    for number in range(3):
+        photo = clutter(10 + number, 480, 360)
+        place = paste(photo, logo, (100.5 + 130 * number, 90.5 + 80 * number))
+        logos += [(len(images), place), (len(images) + 1, place)]
+        images += [photo, noisy(photo, number)]
+    result = cvpattern.discover([*images, logo])
+    photos = [
+        pattern_at(result, [(first + i, box(0, 0, 480, 360)) for i in (0, 1)], 0.95)
+        for first in (0, 2, 4)
+    ]
+    part = pattern_at(result, [*logos, (6, box(0, 0, 90, 100))])
+    assert [result.patterns[host] for host in part.inside] == sorted(photos, key=lambda p: -p.score)
+    assert len(result.patterns) == 4
+
+
+def test_a_template_file_shows_all_its_copies():
+    thing, scene = clutter(1, 90, 100), clutter(2, 640, 420)
+    places = [(1, paste(scene, thing, (80 + 120 * n, 90 + 60 * n))) for n in range(5)]
+    pattern_at(cvpattern.discover([thing, scene]), [(0, box(0, 0, 90, 100)), *places])
+
+
+def test_icons_cut_from_a_screenshot_are_patterns_inside_it():
+    screen = clutter(1, 640, 480)
+    icons = [screen[y : y + 90, x : x + 90] for x, y in ((40, 50), (300, 200), (480, 340))]
+    result = cvpattern.discover([screen, noisy(screen, 1), *icons])
+    found = sorted((sorted(i.image for i in p.instances), p.inside) for p in result.patterns)
+    assert found == [([0, 1], ()), ([0, 1, 2], (0,)), ([0, 1, 3], (0,)), ([0, 1, 4], (0,))]
+
+
+def test_a_static_camera_gives_its_scene_and_what_moves_in_it_with_few_links():
+    scene, thing, rng = clutter(1, 320, 240), clutter(2, 70, 80), np.random.default_rng(0)
+    frames = [scene.copy() for _ in range(60)]
+    places = [paste(frame, thing, rng.uniform((40, 45), (280, 195))) for frame in frames]
+    result = cvpattern.discover([noisy(frame, n) for n, frame in enumerate(frames)])
+    pattern_at(result, list(enumerate(places)), 0.5)
+    assert [len(pattern.instances) for pattern in result.patterns] == [60, 60]
+    assert len(result.links) < 16 * 60
+
+
 def test_a_shared_desk_is_a_pattern_of_its_own():
     desk, images, covers = clutter(1, 520, 400), [], []
     for title in range(3):
@@ -130,7 +171,8 @@ def test_a_half_hidden_thing_belongs_to_its_pattern():
     hidden = clutter(9)
     corners.append(paste(hidden, art[:, :75], (160, 120), 30))
     result = cvpattern.discover([*scenes, hidden])
-    pattern_at(result, list(enumerate(corners)))
+    visible = {i.image: i.visible for i in pattern_at(result, list(enumerate(corners))).instances}
+    assert visible == {0: 1, 1: 1, 2: 1, 3: pytest.approx(75 / 160, abs=0.12)}
     assert len(result.patterns) == 1
 
 

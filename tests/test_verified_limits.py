@@ -100,3 +100,11 @@ def test_the_score_rises_with_evidence():
 
     assert [{i.image for i in pattern.instances} for pattern in few] == [{0, 1}, {2, 3}]
     assert few[0].score > few[1].score > 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_features_that_are_all_alike_give_nothing(seed):
+    rng = np.random.default_rng(seed)
+    keypoints = rng.uniform((0, 0, 2, 0), (320, 240, 4, 6), (3, 2000, 4))
+    images = [cvpattern.Features(k, np.zeros((2000, 128)), size=(320, 240)) for k in keypoints]
+    assert cvpattern.discover(images).patterns == ()

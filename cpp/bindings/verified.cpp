@@ -19,11 +19,11 @@ using PictureArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::i
 using LinkArrays = std::tuple<int, int, int, int, Array<double>, Array<float>, Array<int>,
                               Array<int>, Array<Evidence>>;
 
-ImageSize checked_size(Size size) {
+Grid checked_grid(Size size) {
   const auto [width, height] = size;
   require(width > 0 && height > 0 && width <= kMaxSide && height <= kMaxSide,
           "the working size is out of range");
-  return {width, height};
+  return region_grid(width, height);
 }
 
 int checked_variant(int code) {
@@ -33,7 +33,8 @@ int checked_variant(int code) {
 
 Picture picture_of(const PictureArrays& arrays) {
   const auto& [keypoints, descriptors, isolation, size, pixels] = arrays;
-  const auto [width, height] = checked_size(size);
+  const Grid grid = checked_grid(size);
+  const int width = grid.width, height = grid.height;
   Picture picture{rows<Keypoint>(keypoints, "keypoints"),
                   rows<Descriptor>(descriptors, "descriptors"),
                   rows<std::int32_t>(isolation, "isolation"),
@@ -63,18 +64,18 @@ LinkArrays to_arrays(Link link) {
           Array<Evidence>(1, &link.evidence)};
 }
 
-Region region_of(const Array<int>& array, ImageSize size) {
+Region region_of(const Array<int>& array, const Grid& grid) {
   const Span<int> cells = rows<int>(array, "a region");
   require(!cells.empty() && std::is_sorted(cells.begin(), cells.end()) && cells[0] >= 0 &&
-              cells[cells.size() - 1] < size.grid().size(),
-          "a region must list cells of its image in order");
+              cells[cells.size() - 1] < grid.size(),
+          "a region must list cells of its picture in order");
   return {cells.begin(), cells.end()};
 }
 
-Link link_of(const LinkArrays& arrays, const std::vector<ImageSize>& images) {
+Link link_of(const LinkArrays& arrays, const std::vector<Grid>& grids) {
   const auto& [a, b, variant, model, matrix, matches, region_a, region_b, evidence] = arrays;
-  require(std::min(a, b) >= 0 && std::max(a, b) < static_cast<int>(images.size()),
-          "a link names an image that does not exist");
+  require(std::min(a, b) >= 0 && std::max(a, b) < static_cast<int>(grids.size()),
+          "a link names a picture that does not exist");
   const auto matrix_rows = rows<std::array<double, 3>>(matrix, "a link's matrix");
   const Span<Match> points = rows<Match>(matches, "a link's matches");
   const Span<Evidence> values = rows<Evidence>(evidence, "a link's evidence");
@@ -87,8 +88,8 @@ Link link_of(const LinkArrays& arrays, const std::vector<ImageSize>& images) {
             static_cast<Model>(model),
             {},
             {points.begin(), points.end()},
-            region_of(region_a, images[a]),
-            region_of(region_b, images[b]),
+            region_of(region_a, grids[a]),
+            region_of(region_b, grids[b]),
             values[0]};
   std::copy_n(matrix.data(), 9, link.b_from_a.m.begin());
   return link;
@@ -120,8 +121,8 @@ std::vector<LinkArrays> verify_pair(int number_a, const PictureArrays& a, int nu
 Array<float> snap(const Array<float>& polygon, const Array<std::uint8_t>& pixels, float reach) {
   const Span<Point> corners = rows<Point>(polygon, "the polygon");
   require(pixels.ndim() == 2 && reach > 0 && reach < kMaxSide, "the pixels or the reach are wrong");
-  const auto [width, height] = checked_size({pixels.shape(1), pixels.shape(0)});
-  const Pixels image{pixels.data(), width, height};
+  const Grid grid = checked_grid({pixels.shape(1), pixels.shape(0)});
+  const Pixels image{pixels.data(), grid.width, grid.height};
   const auto near = [](Point p) { return norm(p) < 4 * kMaxSide; };
   require(std::all_of(corners.begin(), corners.end(), near), "the polygon is out of range");
   return to_array<float>(without_gil(1, [&](const Execution&) {
@@ -131,23 +132,24 @@ Array<float> snap(const Array<float>& polygon, const Array<std::uint8_t>& pixels
 
 py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& arrays,
                std::int64_t features, int threads) {
-  std::vector<ImageSize> images;
-  for (const Size& size : sizes) images.push_back(checked_size(size));
+  std::vector<Grid> grids;
+  for (const Size& size : sizes) grids.push_back(checked_grid(size));
   std::vector<Link> links;
-  for (const LinkArrays& link : arrays) links.push_back(link_of(link, images));
+  for (const LinkArrays& link : arrays) links.push_back(link_of(link, grids));
   py::list patterns;
   for (Pattern& pattern : without_gil(threads, [&](const Execution& execution) {
-         return find_patterns(images, links, features, execution);
+         return find_patterns(grids, links, features, execution);
        })) {
-    py::list members, bonds;
-    for (auto& [sighting, variant, from_first] : pattern.members) {
-      members.append(py::make_tuple(sighting.image, to_array<int>(std::move(sighting.region)),
-                                    variant.code(), to_matrix(from_first)));
+    py::list instances, used;
+    for (auto& [picture, region, variant, from_first, visible] : pattern.instances) {
+      instances.append(py::make_tuple(picture, to_array<int>(std::move(region)), variant.code(),
+                                      to_matrix(from_first), visible));
     }
-    for (const Bond& bond : pattern.bonds) {
-      bonds.append(py::make_tuple(bond.link, bond.a, bond.b, bond.score, bond.whole));
+    for (auto& [link, a, b, score] : pattern.links) {
+      used.append(py::make_tuple(to_arrays(std::move(link)), a, b, score));
     }
-    patterns.append(py::make_tuple(static_cast<int>(pattern.kind), pattern.score, members, bonds));
+    patterns.append(py::make_tuple(static_cast<int>(pattern.kind), pattern.score, instances, used,
+                                   pattern.inside));
   }
   return patterns;
 }
@@ -162,7 +164,8 @@ void bind_verified(py::module_ module) {
   module.attr("PROPOSAL") = py::dtype::of<Proposal>();
   PYBIND11_NUMPY_DTYPE(Keypoint, x, y, scale, angle);
   PYBIND11_NUMPY_DTYPE(Candidate, feature, picture, variant, keypoint);
-  PYBIND11_NUMPY_DTYPE(Evidence, surprise, differing, elsewhere, ground, identical);
+  PYBIND11_NUMPY_DTYPE(Evidence, surprise, differing, elsewhere, ground, frame, identical, compared,
+                       cut);
   module.attr("CANDIDATE") = py::dtype::of<Candidate>();
   module.attr("EVIDENCE") = py::dtype::of<Evidence>();
   module.attr("REGION_CELL") = kRegionCell;

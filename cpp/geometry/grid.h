@@ -12,12 +12,15 @@ namespace cvpattern {
 // Cells are numbered row by row.
 struct Grid {
   int columns = 0, rows = 0;
-  float side = 1;  // of a cell, in pixels
+  int width = 0, height = 0;  // in pixels
+  float side = 1;             // of a cell, in pixels
 
   Grid() = default;
   Grid(int width, int height, int cell_side)
       : columns((width + cell_side - 1) / cell_side),
         rows((height + cell_side - 1) / cell_side),
+        width(width),
+        height(height),
         side(cell_side) {}
 
   int size() const { return columns * rows; }
@@ -67,6 +70,17 @@ inline Region united(const Region& a, const Region& b) {
   return both;
 }
 
+inline Region common(const Region& a, const Region& b) {
+  Region both;
+  std::set_intersection(a.begin(), a.end(), b.begin(), b.end(), std::back_inserter(both));
+  return both;
+}
+
+// In pixels, of a square as large.
+inline float side_of(const Region& region) {
+  return kRegionCell * std::sqrt(static_cast<float>(region.size()));
+}
+
 // The share of `part` that lies in `whole`.
 inline float share_in(const Region& part, const Region& whole) {
   int shared = 0;
@@ -77,6 +91,28 @@ inline float share_in(const Region& part, const Region& whole) {
     w += right <= left;
   }
   return part.empty() ? 0 : static_cast<float>(shared) / part.size();
+}
+
+// Whether a good part of either lies in the other.
+inline bool overlaps(const Region& a, const Region& b) {
+  if (a.empty() || b.empty() || a.back() < b.front() || b.back() < a.front()) return false;
+  return (a.size() < b.size() ? share_in(a, b) : share_in(b, a)) > 0.3F;
+}
+
+// For each cell of the grid, whether it is in the region. With `without_rim`, all its neighbours
+// but one must be too, unless hardly any cell would be left.
+inline std::vector<bool> inner_cells(const Region& region, const Grid& grid, bool without_rim) {
+  std::vector<bool> inside(grid.size()), inner(grid.size());
+  for (const int cell : region) inside[cell] = true;
+  if (!without_rim) return inside;
+  std::size_t count = 0;
+  for (const int cell : region) {
+    int outside = 0;
+    grid.around(cell, 1, [&](int near) { outside += !inside[near]; });
+    inner[cell] = outside <= 1;
+    count += outside <= 1;
+  }
+  return 4 * count < region.size() ? inside : inner;
 }
 
 // With every cell within `reach` rows and columns.

@@ -24,21 +24,19 @@ Region unmasked(const Picture& picture) {
 void link_if_identical(int number_a, const Picture& a, int number_b, const Picture& b,
                        std::vector<Link>& links) {
   if (number_a == number_b || !same_pixels(a.pixels, b.pixels)) return;
-  const auto still = [](const Link& link) {
-    return link.variant.code() == 0 && norm(link.matches[0].a - link.matches[0].b) < 1;
+  Link link{number_a,       number_b,    {},
+            Model::kAffine, {},          {},
+            unmasked(a),    unmasked(b), {0, 0, 0, 0, 1, true, true}};
+  for (const Keypoint& k : a.keypoints) link.matches.push_back({position(k), position(k)});
+  if (link.matches.empty() || link.region_a.empty()) return;
+  const auto still = [](const Link& other) {
+    return other.variant.code() == 0 && norm(other.matches[0].a - other.matches[0].b) < 1;
   };
   if (const auto found = std::find_if(links.begin(), links.end(), still); found != links.end()) {
-    found->evidence.identical = true;
-    return;
+    link.evidence.surprise = found->evidence.surprise;
+    links.erase(found);
   }
-  Link link;
-  link.a = number_a;
-  link.b = number_b;
-  link.region_a = link.region_b = unmasked(a);
-  for (const Keypoint& k : a.keypoints) link.matches.push_back({position(k), position(k)});
-  link.evidence.elsewhere = 0;
-  link.evidence.identical = true;
-  if (!link.matches.empty() && !link.region_a.empty()) links.push_back(std::move(link));
+  links.insert(links.begin(), std::move(link));
 }
 
 }  // namespace cvpattern

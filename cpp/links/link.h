@@ -17,7 +17,10 @@ struct Evidence {
   float differing = 0;     // the share of the textured patches that differ, within the link's hull
   float elsewhere = 1;     // the same share, over all that both images show under the link's map
   float ground = 0;        // the share of the agreeing pixels that are one plain grey, as paper is
+  float frame = 0;         // between copies and crops, the share of the larger frame that both show
   bool identical = false;  // the two pictures have the same pixels, and the map moves none
+  bool compared = false;   // there were pixels; if not, all but the surprise keeps its default
+  bool cut = false;  // it is the lesser part of a link, so the pictures agree beyond its regions
 };
 
 struct Link {
@@ -29,5 +32,9 @@ struct Link {
   Region region_a, region_b;
   Evidence evidence;
 };
+
+// The part of a link that joins two regions. A lesser part has less of its surprise.
+Link part_between(const Link& link, const Region& a, const Region& b, const Grid& grid_a,
+                  const Grid& grid_b);
 
 }  // namespace cvpattern

@@ -111,7 +111,18 @@ struct RepeatOptions {
   float min_trace = 1.5F;  // of the step's map: copies in a row are turned by under 40 degrees
 };
 
+// When two pictures are copies or crops of one.
+struct FrameOptions {
+  float max_differing = 0.06F;  // in all that both show: what compression and a small mark explain
+  float min_matched = 0.25F;    // share of that which must agree: the rest may be plain
+  float same_frame = 0.95F;     // share of both frames from which nothing more is asked
+  float min_border = 0.25F;     // otherwise, share of the common border that the region must reach,
+  int reach = 2;                // within this many cells, as no patch touches a frame,
+  float reach_per_side = 0.033F;  // plus this share of its side, as patches grow with it
+};
+
 struct LinkOptions {
+  FrameOptions frames;
   MatchingOptions matching;
   FloodOptions flood;
   SolidOptions solids;

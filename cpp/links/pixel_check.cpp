@@ -47,7 +47,7 @@ void PixelCheck::adopt(const Agreement& found, TrackedLink& link) const {
   link.region_a = found.region_a;
   link.region_b = found.region_b;
   link.model = found.off_plane > options_.relief_share ? Model::kFundamental : Model::kHomography;
-  link.evidence = {0, found.differing, found.elsewhere, found.ground};
+  link.evidence = {0, found.differing, found.elsewhere, found.ground, 0, false, true};
   link.patches = found.inside;
   link.tracks = found.tracks;
   if (link.features.empty()) {

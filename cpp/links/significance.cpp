@@ -55,8 +55,12 @@ double vocabulary(const Picture& a, const std::vector<FeatureMatch>& matches, bo
 
 // Whether two pictures have the very same features, which makes even a lattice a copy.
 bool same_features(const Picture& a, const Picture& b) {
-  return std::equal(a.descriptors.begin(), a.descriptors.end(), b.descriptors.begin(),
-                    b.descriptors.end());
+  const auto coincide = [](const Keypoint& k, const Keypoint& l) {
+    return k.x == l.x && k.y == l.y;
+  };
+  return std::equal(a.keypoints.begin(), a.keypoints.end(), b.keypoints.begin(), b.keypoints.end(),
+                    coincide) &&
+         std::equal(a.descriptors.begin(), a.descriptors.end(), b.descriptors.begin());
 }
 
 // Whether the link is a dense block of matches that is many features wide, as a whole page or one

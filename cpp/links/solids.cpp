@@ -17,10 +17,6 @@ std::vector<Match> sample(const TrackedLink& link, std::size_t count) {
   return chosen;
 }
 
-float side(const Region& region) {
-  return kRegionCell * std::sqrt(static_cast<float>(region.size()));
-}
-
 bool meet(const TrackedLink& first, const TrackedLink& second, const SolidOptions& options) {
   // Scraps that prove nothing alone, such as words of a text, do not add up to a thing.
   if (first.evidence.surprise <= 0) return false;
@@ -39,7 +35,7 @@ bool meet(const TrackedLink& first, const TrackedLink& second, const SolidOption
 
   // At a shared edge the displacement is continuous: it differs by little more than the faces'
   // slopes explain.
-  const float size = side(first.region_a), scale = linear.scale();
+  const float size = side_of(first.region_a), scale = linear.scale();
   const float slope =
       std::min(options.max_slope, options.min_slope + std::hypot(change.xx - 1, change.xy) +
                                       std::hypot(change.yx, change.yy - 1));

@@ -5,6 +5,7 @@
 
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
+#include "links/frames.h"
 #include "links/identical.h"
 #include "links/pixel_check.h"
 #include "links/repeats.h"
@@ -202,6 +203,8 @@ std::vector<Link> verify(int number_a, const Picture& a, int number_b, const Pic
     verifier.consider(proposal.picture == number_b ? proposal : reversed(proposal));
   }
   std::vector<Link> links = std::move(verifier).links();
+  for (Link& link : links)
+    link.evidence.frame = shared_frame(link, a.grid(), b.grid(), options.frames);
   link_if_identical(number_a, a, number_b, b, links);
   return links;
 }

@@ -11,7 +11,7 @@
 namespace cvpattern::motions {
 namespace {
 
-constexpr float kLeastNoise = 0.25F;
+constexpr float kLeastNoise = 0.04F;  // a quarter of a pixel of an image 4,000 across
 constexpr std::size_t kLeastMembers = 6, kLeastForFundamental = 12;
 constexpr int kSupporters = 6;
 // Randomly paired points have an error of about 0.3 radii.

@@ -13,6 +13,7 @@ constexpr int kLeastNeighbours = 4;  // two fix the map, and two more test it
 constexpr int kBases = 8;            // the nearest neighbours, of which every two are tried
 constexpr float kMaxScale = 10, kMaxStretch = 4;
 constexpr double kFalseAlarms = 1e-3;
+constexpr float kLeastError = 0.08F;  // half a pixel of an image 4,000 across
 
 // A neighbour in both images, relative to the anchor.
 struct Offset {
@@ -33,7 +34,11 @@ std::vector<Offset> common_neighbours(const Scene& scene, int anchor) {
 
 // A point that is matched several times, or detected twice over, is evidence only once.
 std::vector<Offset> independent_neighbours(const Scene& scene, const Labels& labels, int anchor) {
-  const float near_a = scene.in_a.area(anchor) / 1000, near_b = scene.in_b.area(anchor) / 1000;
+  // A small object has too few matches to fill the list, whose last ones then lie far away.
+  const auto near = [&](const Neighbours& around) {
+    return std::min(around.area(anchor), 16 * around.area(anchor, 8)) / 1000;
+  };
+  const float near_a = near(scene.in_a), near_b = near(scene.in_b);
   std::vector<Offset> kept;
   for (const Offset& offset : common_neighbours(scene, anchor)) {
     const auto repeats = [&](const Offset& other) {
@@ -104,7 +109,7 @@ std::vector<int> seed_at(const Scene& scene, const Labels& labels, int anchor) {
       double log_choices = 0;
       for (int hits = 1; hits <= count - 2; ++hits) {
         log_choices += std::log((listed - 1 - hits) / hits);
-        const double area = kPi * std::max(errors[hits - 1].first, 0.25F);
+        const double area = kPi * std::max(errors[hits - 1].first, kLeastError * kLeastError);
         const double log_alarms = log_tests + log_choices + hits * std::log(density * area);
         if (hits < kLeastNeighbours - 2 || log_alarms >= best) continue;
         best = log_alarms;

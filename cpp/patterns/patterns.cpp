@@ -1,121 +1,134 @@
 #include "patterns/patterns.h"
 
 #include <algorithm>
-#include <map>
-#include <numeric>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "links/significance.h"
-#include "patterns/details.h"
-#include "patterns/grouping.h"
 #include "patterns/kinds.h"
 #include "patterns/placement.h"
+#include "patterns/regions.h"
 
 namespace cvpattern {
-
 namespace {
 
-// The patterns of the links in `order`, which come strongest first.
-std::vector<Pattern> patterns_of(Span<ImageSize> images, Span<Link> links,
-                                 const std::vector<int>& order, std::int64_t features,
-                                 const Execution& execution) {
-  std::vector<Link> significant;
-  significant.reserve(order.size());
-  for (const int index : order) significant.push_back(links[index]);
-  Instances instances = group_links(images, significant, execution);
+using Links = std::vector<const Link*>;  // strongest first
+using Whereabouts =
+    std::vector<std::vector<std::array<int, 2>>>;  // pattern and instance, by picture
 
+Whereabouts whereabouts(const std::vector<Pattern>& patterns, std::size_t pictures) {
+  Whereabouts found(pictures);
+  for (int pattern = 0; pattern < static_cast<int>(patterns.size()); ++pattern) {
+    int number = 0;
+    for (const Instance& each : patterns[pattern].instances)
+      found[each.picture].push_back({pattern, number++});
+  }
+  return found;
+}
+
+std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int64_t features,
+                                 const PatternOptions& options, const Execution& execution) {
+  std::vector<std::array<int, 2>> duplicates;
+  for (const Link* link : links) {
+    if (link->evidence.frame > options.duplicate) duplicates.push_back({link->a, link->b});
+  }
+  const std::vector<int> shots = connected_components(grids.size(), duplicates);
+  Things things(grids, shots, follow_places(grids, links, options, execution), options, execution);
+  std::vector<Pattern> drawn = draw_regions(things, grids, options);
+
+  const Whereabouts where = whereabouts(drawn, grids.size());
+  std::set<std::array<int, 3>> joined;
+  // Places keep off a link's rim, which is much of a small thing.
+  std::vector<std::pair<Instance*, Region>> rims;
+  const auto add_rim = [&](Instance& instance, const Link& link, const Region& end) {
+    const Grid& grid = grids[instance.picture];
+    if (link.a != link.b && is_moving(link, end, grid, options))
+      rims.emplace_back(&instance, common(end, widened(instance.region, grid, 2)));
+  };
+  for (const Link* link : links) {
+    execution.poll();
+    for (const auto [number, a] : where[link->a]) {
+      Pattern& pattern = drawn[number];
+      if (!overlaps(pattern.instances[a].region, link->region_a)) continue;
+      for (const auto [other, b] : where[link->b]) {
+        if (other != number || a == b || !overlaps(pattern.instances[b].region, link->region_b))
+          continue;
+        Link part = part_between(*link, pattern.instances[a].region, pattern.instances[b].region,
+                                 grids[link->a], grids[link->b]);
+        if (part.matches.empty() || !joined.insert({number, std::min(a, b), std::max(a, b)}).second)
+          continue;
+        const double score = std::max(link_score(part.evidence, features), 0.0);
+        if (part.matches.size() >= options.own_link * link->matches.size()) {
+          pattern.score = std::max(pattern.score, score);
+          add_rim(pattern.instances[a], *link, link->region_a);
+          add_rim(pattern.instances[b], *link, link->region_b);
+        }
+        pattern.links.push_back({std::move(part), a, b, score});
+      }
+    }
+  }
   std::vector<Pattern> patterns;
-  std::map<int, std::pair<int, int>> places;  // of each instance: its pattern and its number there
-  for (const std::vector<int>& members : instances.by_pattern()) {
-    Pattern& pattern = patterns.emplace_back();
-    for (const int instance : members) {
-      places[instance] = {patterns.size() - 1, pattern.members.size()};
-      pattern.members.push_back({std::move(instances[instance]), {}, {}});
-    }
+  for (const auto& [instance, region] : rims) instance->region = united(instance->region, region);
+  for (Pattern& pattern : drawn) {
+    execution.poll();
+    if (pattern.score >= kMinScore) place_instances(std::move(pattern), options, patterns);
   }
-  std::set<std::pair<int, int>> joined;
-  for (std::size_t rank = 0; rank < order.size(); ++rank) {
-    const int a = instances.current(instances.ends[rank][0]);
-    const int b = instances.current(instances.ends[rank][1]);
-    if (a < 0 || b < 0 || a == b || places[a].first != places[b].first) continue;
-    if (!joined.emplace(std::min(a, b), std::max(a, b)).second) continue;
-    patterns[places[a].first].bonds.push_back({order[rank], places[a].second, places[b].second,
-                                               link_score(significant[rank].evidence, features),
-                                               fills_frames(significant[rank], images)});
-  }
-  const auto unbonded = [](const Pattern& pattern) { return pattern.bonds.empty(); };
-  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), unbonded), patterns.end());
-
-  parallel_for(patterns.size(), execution, [&](std::size_t index, int) {
-    Pattern& pattern = patterns[index];
-
-    place_members(pattern, links);
-  });
-  for (std::size_t index = 0, count = patterns.size(); index < count; ++index) {
-    for (Pattern& detail : split_off_details(patterns[index], links)) {
-      patterns.push_back(std::move(detail));
-    }
-  }
-  const auto weak = [](const Pattern& pattern) { return pattern.score < kMinScore; };
-  patterns.erase(std::remove_if(patterns.begin(), patterns.end(), weak), patterns.end());
   return patterns;
 }
 
-// Whether the matches of every link of `frame` lie largely on one of `things`. A drawing that is
-// smudged in one copy, or stands in text that agrees by chance, looks like a template to a link.
-bool repeats_a_thing(const Pattern& frame, const std::vector<Pattern>& things,
-                     Span<ImageSize> images, Span<Link> links) {
-  const auto lies_on = [&](const Pattern& thing, const Link& link, int image, Point Match::* side) {
-    return std::any_of(thing.members.begin(), thing.members.end(), [&](const Member& member) {
-      const auto inside = [&](const Match& m) {
-        return holds(member.sighting.region, images[image].grid().cell(m.*side));
-      };
-      return member.sighting.image == image &&
-             std::count_if(link.matches.begin(), link.matches.end(), inside) >
-                 0.3 * link.matches.size();
-    });
-  };
-  return std::any_of(things.begin(), things.end(), [&](const Pattern& thing) {
-    return std::all_of(frame.bonds.begin(), frame.bonds.end(), [&](const Bond& bond) {
-      const Link& link = links[bond.link];
-      return lies_on(thing, link, link.a, &Match::a) && lies_on(thing, link, link.b, &Match::b);
-    });
-  });
+// Lists each host once for every instance that it holds.
+void find_hosts(std::vector<Pattern>& patterns, std::size_t pictures) {
+  for (const auto& here : whereabouts(patterns, pictures)) {
+    for (const auto [part, i] : here) {
+      for (const auto [host, j] : here) {
+        const Region &small = patterns[part].instances[i].region,
+                     &large = patterns[host].instances[j].region;
+        if (part != host && small.size() < large.size() && share_in(small, large) > 0.5F)
+          patterns[part].inside.push_back(host);
+      }
+    }
+  }
 }
 
 }  // namespace
 
-std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std::int64_t features,
-                                   const Execution& execution) {
-  std::vector<int> order(links.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](int i, int j) {
-    return links[i].evidence.surprise > links[j].evidence.surprise;
-  });
+std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int64_t features,
+                                   const Execution& execution, const PatternOptions& options) {
   // Templates are grouped apart, so that a copied chart does not drown among those with its axes.
-  std::vector<int> of_things, of_templates;
-  for (const int index : order) {
-    if (link_score(links[index].evidence, features) <= 0) continue;
-    (is_template(links[index]) ? of_templates : of_things).push_back(index);
+  std::array<Links, 2> significant;
+  for (const Link& link : links) {
+    if (link_score(link.evidence, features) > 0) significant[is_template(link)].push_back(&link);
   }
-  std::vector<Pattern> patterns = patterns_of(images, links, of_things, features, execution);
-  for (Pattern& pattern : patterns) {
-    if (is_overlay(pattern, images, links)) pattern.kind = Kind::kOverlay;
+  for (Links& each : significant) {
+    std::stable_sort(each.begin(), each.end(), [](const Link* l, const Link* m) {
+      return l->evidence.surprise > m->evidence.surprise;
+    });
   }
-  std::vector<Pattern> templates;
-  for (Pattern& pattern : patterns_of(images, links, of_templates, features, execution)) {
-    pattern.kind = Kind::kTemplate;
-    if (!repeats_a_thing(pattern, patterns, images, links)) templates.push_back(std::move(pattern));
+  std::vector<Pattern> found =
+      with_kinds(patterns_of(grids, significant[0], features, options, execution),
+                 patterns_of(grids, significant[1], features, options, execution), grids);
+  // What never occurs outside one host is a detail of it, unless it repeats within a picture.
+  find_hosts(found, grids.size());
+  std::vector<Pattern> patterns;
+  for (Pattern& part : found) {
+    const std::vector<int> hosts = std::exchange(part.inside, {});
+    const auto holds_all = [&](int host) {
+      return (found[host].kind != Kind::kTemplate || part.kind == Kind::kTemplate) &&
+             static_cast<std::size_t>(std::count(hosts.begin(), hosts.end(), host)) >=
+                 part.instances.size();
+    };
+    const auto within = [](const PatternLink& each) { return each.link.a == each.link.b; };
+    if (std::none_of(hosts.begin(), hosts.end(), holds_all) ||
+        std::any_of(part.links.begin(), part.links.end(), within))
+      patterns.push_back(std::move(part));
   }
-  for (Pattern& pattern : patterns) {
-    if (is_part_of_template(pattern, templates, links)) pattern.kind = Kind::kTemplate;
-  }
-  std::move(templates.begin(), templates.end(), std::back_inserter(patterns));
   std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
     return std::tuple(p.kind == Kind::kTemplate, -p.score) <
            std::tuple(q.kind == Kind::kTemplate, -q.score);
   });
+  find_hosts(patterns, grids.size());
+  for (Pattern& pattern : patterns) pattern.inside = make_region(std::move(pattern.inside));
   return patterns;
 }
 

@@ -1,25 +1,28 @@
-// Patterns, with each instance placed relative to the first.
+// From links to patterns, with each instance placed relative to the first.
 #pragma once
 
 #include <cstdint>
 #include <vector>
 
 #include "common/execution.h"
-#include "patterns/instances.h"
+#include "common/span.h"
+#include "links/link.h"
+#include "patterns/options.h"
 
 namespace cvpattern {
 
-struct Member {
-  Sighting sighting;
-  Variant variant;     // relative to the first member
-  Matrix3 from_first;  // maps the first member onto this one
+struct Instance {
+  int picture = 0;
+  Region region;
+  Variant variant;     // relative to the first instance
+  Matrix3 from_first;  // maps the first instance onto this one
+  float visible = 1;   // the share of the pattern that it shows
 };
 
-struct Bond {
-  int link;  // index into the links given
-  int a, b;  // the members at its ends
+struct PatternLink {
+  Link link;  // as far as it lies on the two instances
+  int a, b;   // the instances at its ends
   double score;
-  bool whole = false;  // the link explains all that the two images have in common
 };
 
 enum class Kind : int {
@@ -30,14 +33,15 @@ enum class Kind : int {
 
 struct Pattern {
   Kind kind = Kind::kObject;
-  double score = 0;             // of its best link
-  std::vector<Member> members;  // the best attested first
-  std::vector<Bond> bonds;      // strongest first, one at most for each pair of members
+  double score = 0;                 // of its best link
+  std::vector<Instance> instances;  // the most complete first
+  std::vector<PatternLink> links;   // strongest first, one at most for each pair of instances
+  std::vector<int> inside;          // the patterns whose instances hold some of its own
 };
 
 // Keeps the links that are significant in a collection of `features` features and groups them.
 // Patterns come strongest first, templates last. The order of the links only breaks ties.
-std::vector<Pattern> find_patterns(Span<ImageSize> images, Span<Link> links, std::int64_t features,
-                                   const Execution& execution);
+std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int64_t features,
+                                   const Execution& execution, const PatternOptions& options = {});
 
 }  // namespace cvpattern

@@ -3,127 +3,156 @@
 #include <algorithm>
 #include <queue>
 
+#include "common/disjoint_sets.h"
+#include "common/quantile.h"
 #include "geometry/fitting.h"
+#include "links/significance.h"
 
 namespace cvpattern {
 namespace {
 
-using Incidence = std::vector<std::vector<int>>;  // for each member, its bonds
+using Incidence = std::vector<std::vector<int>>;  // for each instance, its links
 
 Incidence incidence_of(const Pattern& pattern) {
-  Incidence incidence(pattern.members.size());
-  for (int index = 0; index < static_cast<int>(pattern.bonds.size()); ++index) {
-    incidence[pattern.bonds[index].a].push_back(index);
-    incidence[pattern.bonds[index].b].push_back(index);
+  Incidence incidence(pattern.instances.size());
+  for (int index = 0; index < static_cast<int>(pattern.links.size()); ++index) {
+    incidence[pattern.links[index].a].push_back(index);
+    incidence[pattern.links[index].b].push_back(index);
   }
   return incidence;
 }
 
 Variant combined(Variant v, Variant w) { return Variant::from_code(v.code() ^ w.code()); }
 
-// Prim's algorithm, from the best attested member of variant `way`, or of any for -1. Returns the
-// members in the order reached.
-std::vector<int> span_tree(Pattern& pattern, Span<Link> links, int way) {
-  std::vector<double> support(pattern.members.size());
-  for (const Bond& bond : pattern.bonds) {
-    support[bond.a] += bond.score;
-    support[bond.b] += bond.score;
-  }
-  if (way >= 0) {
-    for (std::size_t member = 0; member < support.size(); ++member) {
-      if (pattern.members[member].variant.code() != way) support[member] = -1;
-    }
-  }
+// Prim's algorithm. Returns the instances in the order reached.
+std::vector<int> span_tree(Pattern& pattern, int root) {
   const Incidence incidence = incidence_of(pattern);
   std::vector<int> order;
-  std::vector<char> reached(support.size());
+  std::vector<char> reached(incidence.size());
   std::priority_queue<int, std::vector<int>, std::greater<>> frontier;
-  const auto reach = [&](int member) {
-    if (order.empty())
-      pattern.members[member] = {std::move(pattern.members[member].sighting), {}, {}};
-    order.push_back(member);
-    reached[member] = 1;
-    for (const int bond : incidence[member]) frontier.push(bond);
+  const auto reach = [&](int instance) {
+    order.push_back(instance);
+    reached[instance] = 1;
+    for (const int used : incidence[instance]) frontier.push(used);
   };
-  reach(static_cast<int>(std::max_element(support.begin(), support.end()) - support.begin()));
+  pattern.instances[root].variant = {};
+  pattern.instances[root].from_first = {};
+  reach(root);
   while (!frontier.empty()) {
-    const Bond& bond = pattern.bonds[frontier.top()];
+    const PatternLink& used = pattern.links[frontier.top()];
     frontier.pop();
-    if (reached[bond.a] == reached[bond.b]) continue;
-    const Link& link = links[bond.link];
-    const bool forward = reached[bond.a] != 0;
-    const Member& known = pattern.members[forward ? bond.a : bond.b];
-    Member& next = pattern.members[forward ? bond.b : bond.a];
+    if (reached[used.a] == reached[used.b]) continue;
+    const Link& link = used.link;
+    const bool forward = reached[used.a] != 0;
+    const Instance& known = pattern.instances[forward ? used.a : used.b];
+    Instance& next = pattern.instances[forward ? used.b : used.a];
     next.from_first = (forward ? link.b_from_a : link.b_from_a.inverse()) * known.from_first;
     next.variant = combined(known.variant, link.variant);
-    reach(forward ? bond.b : bond.a);
+    reach(forward ? used.b : used.a);
   }
   return order;
 }
 
-bool agrees(const Bond& bond, const Pattern& pattern, const Link& link) {
-  const Member &a = pattern.members[bond.a], &b = pattern.members[bond.b];
+bool agrees(const PatternLink& used, const Pattern& pattern) {
+  const Link& link = used.link;
+  const Instance &a = pattern.instances[used.a], &b = pattern.instances[used.b];
   if (combined(a.variant, b.variant).code() != link.variant.code()) return false;
   const Point centre = centroid(link.matches).a;
-  const float side = kRegionCell * std::sqrt(static_cast<float>(b.sighting.region.size()));
+  const float side = side_of(b.region);
   return norm((b.from_first * a.from_first.inverse())(centre)-link.b_from_a(centre)) < 0.25F * side;
 }
 
-// Refits each member's map to where its neighbours and their links put it, a few times over.
-void relax(Pattern& pattern, Span<Link> links) {
+// Refits each instance's map to where its neighbours and their links put it, a few times over.
+void relax(Pattern& pattern) {
   const Incidence incidence = incidence_of(pattern);
   for (int sweep = 0; sweep < 4; ++sweep) {
     for (int index = 0; index < static_cast<int>(incidence.size()); ++index) {
       std::vector<Match> matches;
       int planes = 0;
       for (const int at : incidence[index]) {
-        const Bond& bond = pattern.bonds[at];
-        const Link& link = links[bond.link];
+        const PatternLink& used = pattern.links[at];
+        const Link& link = used.link;
         if (link.model == Model::kFundamental || ++planes > 8) continue;
-        const bool forward = bond.b == index;
-        const Matrix3 to_first = pattern.members[forward ? bond.a : bond.b].from_first.inverse();
+        const bool forward = used.b == index;
+        const Matrix3 to_first = pattern.instances[forward ? used.a : used.b].from_first.inverse();
         for (std::size_t i = 0; i < link.matches.size(); i += 1 + link.matches.size() / 60) {
           const Point a = link.matches[i].a, b = link.b_from_a(a);
           const Match match{to_first(forward ? a : b), forward ? b : a};
           if (match.a.x != Matrix3::kNowhere) matches.push_back(match);
         }
       }
-      Matrix3& map = pattern.members[index].from_first;
+      Matrix3& map = pattern.instances[index].from_first;
       if (planes >= 2 && matches.size() >= 12) map = refine_homography(map, matches, 0.7F);
     }
   }
-  const Matrix3 drift = pattern.members.front().from_first.inverse();
-  for (Member& member : pattern.members) member.from_first = member.from_first * drift;
-  pattern.members.front().from_first = {};
+  const Matrix3 drift = pattern.instances.front().from_first.inverse();
+  for (Instance& instance : pattern.instances) instance.from_first = instance.from_first * drift;
+  pattern.instances.front().from_first = {};
+}
+
+// The pattern of the instances that links join to `start`.
+Pattern placed(Pattern& thing, int start, std::vector<char>& taken, const PatternOptions& options) {
+  const std::vector<int> reached = span_tree(thing, start);
+  std::vector<Point> middles(thing.instances.size());
+  std::vector<double> support(thing.instances.size());
+  for (auto each = thing.links.rbegin(); each != thing.links.rend(); ++each) {
+    const Match centre = centroid(each->link.matches);
+    middles[each->a] = centre.a;
+    middles[each->b] = centre.b;
+    support[each->a] += each->score;
+    support[each->b] += each->score;
+  }
+  std::array<int, 4> facing{};
+  std::vector<float> areas;  // in cells of `start`
+  for (const int number : reached) {
+    Instance& each = thing.instances[number];
+    taken[number] = 1;
+    ++facing[each.variant.code()];
+    each.visible = each.region.size() *
+                   std::abs(each.from_first.inverse().jacobian(middles[number]).determinant());
+    areas.push_back(std::isfinite(each.visible) ? each.visible : 0);
+  }
+  const float full = quantile(areas, options.usual_area);
+  for (const int number : reached) {
+    float& visible = thing.instances[number].visible;
+    visible = visible < options.complete * full ? visible / full : 1;
+  }
+  // The first faces the way that most do, so that the flags mark the exceptions.
+  const auto merit = [&](int number) {
+    const Instance& each = thing.instances[number];
+    return std::tuple(each.visible, facing[each.variant.code()], support[number]);
+  };
+  const int first = *std::max_element(reached.begin(), reached.end(),
+                                      [&](int i, int j) { return merit(i) < merit(j); });
+
+  Pattern pattern;
+  std::vector<int> numbers(thing.instances.size(), -1);
+  for (const int number : span_tree(thing, first)) {
+    numbers[number] = static_cast<int>(pattern.instances.size());
+    pattern.instances.push_back(std::move(thing.instances[number]));
+  }
+  DisjointSets tree(pattern.instances.size());
+  for (const PatternLink& old : thing.links) {
+    if (numbers[old.a] < 0 || numbers[old.b] < 0) continue;
+    PatternLink each{old.link, numbers[old.a], numbers[old.b], old.score};
+    if (tree.join(each.a, each.b) || agrees(each, pattern))
+      pattern.links.push_back(std::move(each));
+  }
+  pattern.score = pattern.links.empty() ? 0 : pattern.links.front().score;
+  relax(pattern);
+  return pattern;
 }
 
 }  // namespace
 
-void place_members(Pattern& pattern, Span<Link> links) {
-  // The first member faces the way that most do, so that the flags mark the exceptions.
-  std::array<int, 4> facing{};
-  for (const int member : span_tree(pattern, links, -1))
-    ++facing[pattern.members[member].variant.code()];
-  const auto way =
-      static_cast<int>(std::max_element(facing.begin(), facing.end()) - facing.begin());
-  const std::vector<int> order = span_tree(pattern, links, way);
-  std::vector<int> number(pattern.members.size(), -1);
-  Pattern placed{pattern.kind, pattern.score, {}, {}};
-  for (const int member : order) {
-    number[member] = static_cast<int>(placed.members.size());
-    placed.members.push_back(std::move(pattern.members[member]));
+void place_instances(Pattern thing, const PatternOptions& options, std::vector<Pattern>& patterns) {
+  std::stable_sort(thing.links.begin(), thing.links.end(),
+                   [](const PatternLink& l, const PatternLink& m) { return l.score > m.score; });
+  std::vector<char> taken(thing.instances.size());
+  for (const PatternLink& each : thing.links) {
+    if (each.score >= kMinScore && taken[each.a] == 0)
+      patterns.push_back(placed(thing, each.a, taken, options));
   }
-  DisjointSets tree(order.size());
-  for (const Bond& old : pattern.bonds) {
-    const Bond bond{old.link, number[old.a], number[old.b], old.score, old.whole};
-    if (bond.a < 0 || bond.b < 0) continue;
-    if (tree.join(bond.a, bond.b) || agrees(bond, placed, links[bond.link])) {
-      placed.bonds.push_back(bond);
-    }
-  }
-  placed.score = placed.bonds.empty() ? 0 : placed.bonds.front().score;
-  pattern = std::move(placed);
-  relax(pattern, links);
 }
 
 }  // namespace cvpattern

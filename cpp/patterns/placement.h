@@ -4,9 +4,10 @@
 
 namespace cvpattern {
 
-// Puts the best attested member first and gives every member its variant and its map from the
-// first: along the strongest bonds, then adjusted to all of them so that errors do not add up.
-// Bonds that contradict the stronger ones are dropped, and so are members that none reaches.
-void place_members(Pattern& pattern, Span<Link> links);
+// Adds a pattern for each set of the thing's instances that links hold together, if it scores
+// kMinScore. The most complete instance comes first. Every one gets its variant, its visible share
+// and its map from the first: along the strongest links, then adjusted to all of them so that
+// errors do not add up. Links that contradict stronger ones are dropped.
+void place_instances(Pattern thing, const PatternOptions& options, std::vector<Pattern>& patterns);
 
 }  // namespace cvpattern

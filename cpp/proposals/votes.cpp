@@ -12,7 +12,7 @@ namespace cvpattern {
 namespace {
 
 // Z-order: close codes are close in the picture.
-std::uint32_t curve_position(const Keypoint& k) {
+std::uint32_t curve_position(Point k) {
   const auto x = static_cast<std::uint32_t>(std::clamp(k.x, 0.F, 65535.F));
   const auto y = static_cast<std::uint32_t>(std::clamp(k.y, 0.F, 65535.F));
   std::uint32_t code = 0;
@@ -20,6 +20,11 @@ std::uint32_t curve_position(const Keypoint& k) {
     code |= (x & 1U << bit) << bit | (y & 1U << bit) << (bit + 1);
   return code;
 }
+
+constexpr float kTile = 32;      // pixels
+constexpr float kMaxTiles = 64;  // across a picture, about
+
+int tile_at(Point p) { return static_cast<int>(curve_position(p) >> 10U); }
 
 struct Vote {
   int feature;
@@ -183,10 +188,10 @@ void cluster(std::vector<Vote>& votes, const Candidate& target, const VoteOption
   }
 }
 
-std::vector<Proposal> select(std::vector<Cluster> clusters, int picture,
-                             const std::vector<std::uint32_t>& curve, const VoteOptions& options) {
+std::vector<Proposal> select(std::vector<Cluster> clusters, int picture, Span<Keypoint> keypoints,
+                             const VoteOptions& options) {
   std::stable_sort(clusters.begin(), clusters.end(), better_supported);
-  std::unordered_map<int, int> uses;  // of each tile of 32 x 32 pixels
+  std::unordered_map<int, int> uses;  // of each tile
   struct Target {
     int support;  // of its strongest proposal
     Region tiles;
@@ -198,7 +203,7 @@ std::vector<Proposal> select(std::vector<Cluster> clusters, int picture,
     Proposal& proposal = faces.front();
     std::vector<int> tiles;
     tiles.reserve(members.size());
-    for (const int feature : members) tiles.push_back(static_cast<int>(curve[feature] >> 10U));
+    for (const int feature : members) tiles.push_back(tile_at(position(keypoints[feature])));
     const auto full = [&](int tile) { return uses[tile] >= options.cover; };
     const bool covered =
         std::count_if(tiles.begin(), tiles.end(), full) >= options.covered_share * tiles.size();
@@ -207,7 +212,9 @@ std::vector<Proposal> select(std::vector<Cluster> clusters, int picture,
     const bool sibling = proposal.picture == picture ||
                          (known != targets.end() &&
                           options.sibling_ratio * proposal.support > known->second.support);
-    if (active >= options.max_proposals || (covered && !sibling)) {
+    const bool crowded = known == targets.end() && proposal.picture != picture &&
+                         targets.size() >= options.max_targets;
+    if (active >= options.max_proposals || crowded || (covered && !sibling)) {
       proposal.spare = 1;
       if (!sibling && spares++ < options.max_spares) proposals.push_back(proposal);
       continue;
@@ -216,6 +223,13 @@ std::vector<Proposal> select(std::vector<Cluster> clusters, int picture,
     proposals.insert(proposals.end(), faces.begin(), faces.end());
     if (proposal.picture == picture) continue;
     Target& target = targets.emplace(proposal.picture, Target{proposal.support, {}}).first->second;
+    // Among many copies each gets few votes, far apart. It serves what lies between them too.
+    const auto reach =
+        static_cast<int>(std::fmin(options.served * proposal.radius / kTile, kMaxTiles));
+    for (int y = -reach; y <= reach; ++y) {
+      for (int x = -reach; x <= reach; ++x)
+        tiles.push_back(tile_at(proposal.anchor.a + kTile * Point{1.F * x, 1.F * y}));
+    }
     const Region own = make_region(tiles);
     for (const int tile : own) uses[tile] += static_cast<int>(!holds(target.tiles, tile));
     target.tiles = united(target.tiles, own);
@@ -228,7 +242,7 @@ std::vector<Proposal> select(std::vector<Cluster> clusters, int picture,
 std::vector<Proposal> propose(int picture, Span<Keypoint> keypoints, Span<Candidate> candidates,
                               const VoteOptions& options) {
   std::vector<std::uint32_t> curve;
-  for (const Keypoint& keypoint : keypoints) curve.push_back(curve_position(keypoint));
+  for (const Keypoint& keypoint : keypoints) curve.push_back(curve_position(position(keypoint)));
   std::vector<std::pair<std::uint64_t, int>> order;
   for (const Candidate& c : candidates) {
     if (c.feature < 0 || c.feature >= static_cast<int>(keypoints.size()) || c.picture < 0 ||
@@ -260,7 +274,7 @@ std::vector<Proposal> propose(int picture, Span<Keypoint> keypoints, Span<Candid
     cluster(votes, candidates[first->second], options, clusters);
     pool_support(clusters.begin() + before, clusters.end(), options);
   }
-  return select(std::move(clusters), picture, curve, options);
+  return select(std::move(clusters), picture, keypoints, options);
 }
 
 }  // namespace cvpattern

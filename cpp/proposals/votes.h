@@ -44,8 +44,12 @@ struct VoteOptions {
   int cover = 4;               // pictures that a place proposes links to before the rest are spare
   double covered_share = 0.5;  // of a cluster's votes that must lie on such places to make it spare
   int sibling_ratio = 4;       // a map this much weaker than its pair's best is no step of a row
-  int max_proposals = 64;      // for one picture: bounds the cost of verifying
-  int max_spares = 32;         // likewise, for the second look
+  float served =
+      0.6F;  // of its radius: half the side of the square that a proposal serves in any case
+  std::size_t max_targets =
+      16;                  // pictures that one proposes links to, whatever the places: likewise
+  int max_proposals = 64;  // for one picture: bounds the cost of verifying
+  int max_spares = 32;     // likewise, for the second look
 };
 
 // A match from the descriptor search, between one picture and any other, or itself.

@@ -1,3 +1,4 @@
+// Grouping, on planted links.
 #include "patterns/patterns.h"
 
 #include <gtest/gtest.h>
@@ -9,73 +10,242 @@
 namespace cvpattern {
 namespace {
 
-const ImageSize kSize{400, 400};
-const Box kCover{{40, 40}, {240, 240}}, kLogo{{50, 50}, {100, 100}};
+const Grid kGrid = region_grid(480, 400);
+const Box kCover{{40, 40}, {240, 280}}, kLogo{{48, 48}, {120, 112}};
+const Box kDesk{{241, 40}, {420, 280}}, kCoverAndDesk{{40, 40}, {420, 280}};
+const Box kFrame{{0, 0}, {480, 400}};
 
-// Image n shows everything 16 n pixels further right.
-Link link(int a, int b, Box box, float surprise) {
+using Links = std::vector<Link>;
+using Groups = std::multiset<std::multiset<int>>;
+
+// The box of picture a shows in b, moved by `shift`.
+Link link(int a, int b, Box box, Point shift = {}, float surprise = 200) {
   Link made;
   made.a = a;
   made.b = b;
-  const Point in_a{16.F * a, 0}, in_b{16.F * b, 0};
-  made.b_from_a = Matrix3::affine({}, {in_a, in_b});
+  made.b_from_a = Matrix3::affine({}, {{}, shift});
   made.evidence.surprise = surprise;
-  for (int cell = 0; cell < kSize.grid().size(); ++cell) {
-    const Point p = kSize.grid().centre(cell);
-    if (box.holds(p - in_b)) made.region_b.push_back(cell);
-    if (!box.holds(p - in_a)) continue;
+  for (int cell = 0; cell < kGrid.size(); ++cell) {
+    const Point p = kGrid.centre(cell);
+    if (!box.holds(p) || kGrid.cell(p + shift) < 0) continue;
     made.region_a.push_back(cell);
-    made.matches.push_back({p, made.b_from_a(p)});
+    made.region_b.push_back(kGrid.cell(p + shift));
+    made.matches.push_back({p, p + shift});
   }
   return made;
 }
 
-std::vector<Pattern> patterns_of(const std::vector<Link>& links, std::int64_t features = 1000) {
-  return find_patterns(std::vector(6, kSize), links, features, {2, {}});
+// Between copies or crops, which have `frame` of the larger one in common.
+Link crop(int a, int b, Box box, float frame, Point shift = {}) {
+  Link made = link(a, b, box, shift, 900);
+  made.evidence.frame = frame;
+  made.evidence.elsewhere = 0;
+  return made;
 }
 
-std::vector<std::multiset<int>> images_of(const std::vector<Pattern>& patterns) {
-  std::vector<std::multiset<int>> images;
-  for (const Pattern& pattern : patterns) {
-    images.emplace_back();
-    for (const Member& member : pattern.members) images.back().insert(member.sighting.image);
+// Links each of the pictures to the next.
+Links row(const std::vector<int>& pictures, Box box) {
+  Links links;
+  for (std::size_t i = 1; i < pictures.size(); ++i)
+    links.push_back(link(pictures[i - 1], pictures[i], box));
+  return links;
+}
+
+Links operator+(Links links, const Links& more) {
+  links.insert(links.end(), more.begin(), more.end());
+  return links;
+}
+
+std::vector<Pattern> patterns_of(const Links& links, const PatternOptions& options = {},
+                                 std::int64_t features = 1000) {
+  return find_patterns(std::vector(12, kGrid), links, features, {}, options);
+}
+
+Groups groups_of(const Links& links, const PatternOptions& options = {}) {
+  Groups groups;
+  for (const Pattern& pattern : patterns_of(links, options)) {
+    std::multiset<int> pictures;
+    for (const Instance& instance : pattern.instances) pictures.insert(instance.picture);
+    groups.insert(pictures);
   }
-  return images;
+  return groups;
 }
 
-using Groups = std::vector<std::multiset<int>>;
+PatternOptions with(float PatternOptions::* rule, float value) {
+  PatternOptions options;
+  options.*rule = value;
+  return options;
+}
+
+void expect_needs(const Links& links, const Groups& right, const PatternOptions& without_rule) {
+  EXPECT_EQ(groups_of(links), right);
+  EXPECT_NE(groups_of(links, without_rule), right);
+}
+
+const Instance& instance_in(const Pattern& pattern, int picture) {
+  return *std::find_if(pattern.instances.begin(), pattern.instances.end(),
+                       [&](const Instance& each) { return each.picture == picture; });
+}
 
 TEST(Patterns, AChainOfLinksIsOnePatternWithComposedMaps) {
-  const auto patterns =
-      patterns_of({link(0, 1, kCover, 90), link(2, 3, kCover, 80), link(1, 2, kCover, 70)});
-  ASSERT_EQ(images_of(patterns), (Groups{{0, 1, 2, 3}}));
-  const int first = patterns[0].members[0].sighting.image;
-  for (const Member& member : patterns[0].members) {
-    EXPECT_NEAR(member.from_first({100, 100}).x, 100 + 16 * (member.sighting.image - first), 0.01);
+  const auto at = [](float x) { return Box{{40 + x, 40}, {240 + x, 280}}; };
+  const auto patterns = patterns_of(
+      {link(0, 1, at(0), {16, 0}), link(2, 3, at(32), {16, 0}), link(1, 2, at(16), {16, 0})});
+  ASSERT_EQ(patterns.size(), 1);
+  ASSERT_EQ(patterns[0].instances.size(), 4);
+  const int first = patterns[0].instances[0].picture;
+  for (const Instance& each : patterns[0].instances) {
+    EXPECT_NEAR(each.from_first({100, 100}).x, 100 + 16 * (each.picture - first), 0.01);
+    EXPECT_EQ(each.visible, 1);
   }
 }
 
-TEST(Patterns, ASharedLogoJoinsNoCovers) {
-  const auto patterns =
-      patterns_of({link(0, 1, kCover, 90), link(2, 3, kCover, 80), link(1, 2, kLogo, 30)});
-  EXPECT_EQ(images_of(patterns), (Groups{{0, 1}, {2, 3}, {1, 2}}));
+TEST(Patterns, ASharedLogoJoinsNoCoversAndHasAllItsInstances) {
+  const Links links = row({0, 1}, kCover) + row({2, 3}, kCover) + Links{link(1, 2, kLogo, {}, 30)};
+  expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::max_parts, 9));
+  const auto patterns = patterns_of(links);
+  EXPECT_EQ(patterns[2].inside, (std::vector{0, 1}));
+  EXPECT_TRUE(patterns[0].inside.empty());
+  EXPECT_GT(share_in(patterns[2].instances[0].region, instance_in(patterns[0], 0).region), 0.9);
+}
+
+TEST(Patterns, ASmallLogoIsFoundWhereverItLies) {
+  for (const float side : {48.F, 56.F, 64.F, 72.F, 96.F}) {
+    for (const float at : {48.F, 56.F, 64.F, 104.F}) {
+      const Link logo = link(1, 2, {{at, at}, {at + side, at + side}}, {}, 30);
+      EXPECT_EQ(groups_of(row({0, 1}, kCover) + row({2, 3}, kCover) + Links{logo}),
+                (Groups{{0, 1}, {2, 3}, {0, 1, 2, 3}}))
+          << side << " at " << at;
+    }
+  }
+}
+
+TEST(Patterns, DesignsThatShareAThirdStayApart) {
+  const Box band{{40, 40}, {240, 136}};
+  const Links links =
+      row({0, 1, 2}, kCover) + row({3, 4, 5}, kCover) + Links{link(2, 3, band, {}, 60)};
+  expect_needs(links, {{0, 1, 2}, {3, 4, 5}, {0, 1, 2, 3, 4, 5}},
+               with(&PatternOptions::replaced, 9));
 }
 
 TEST(Patterns, AWeakLinkWithinAPatternAddsNothing) {
-  const auto patterns =
-      patterns_of({link(0, 1, kCover, 90), link(1, 2, kCover, 80), link(0, 2, kLogo, 30)});
-  EXPECT_EQ(images_of(patterns), (Groups{{0, 1, 2}}));
+  EXPECT_EQ(groups_of(row({0, 1, 2}, kCover) + Links{link(0, 2, kLogo, {}, 30)}),
+            (Groups{{0, 1, 2}}));
 }
 
-TEST(Patterns, ASliverIsPairedWithItsPlaceInAFullView) {
-  const auto patterns =
-      patterns_of({link(0, 1, kCover, 90), link(1, 2, kCover, 80), link(2, 3, kLogo, 30)});
-  EXPECT_EQ(images_of(patterns), (Groups{{0, 1, 2}, {2, 3}}));
+TEST(Patterns, ThingsThatLieSideBySideTwiceStayApart) {
+  const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3}, kCover) + row({0, 4, 5}, kDesk);
+  PatternOptions lenient = with(&PatternOptions::max_apart, 9);
+  lenient.often = 9;
+  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, lenient);
+}
+
+TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
+  const Links links = row({0, 1}, kCoverAndDesk) +
+                      Links{link(1, 2, kCover, {232, 0}), link(1, 3, kCover, {232, 0}),
+                            link(0, 4, kDesk, {-240, 0}), link(0, 5, kDesk, {-240, 0})};
+  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, with(&PatternOptions::max_apart, 9));
+}
+
+TEST(Patterns, SurroundingsBringNoInstancesOfTheirOwn) {
+  const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4}, kCover) + row({0, 5}, kDesk);
+  expect_needs(links, {{0, 1, 2, 3, 4}, {0, 1, 5}}, with(&PatternOptions::often, 9));
+}
+
+TEST(Patterns, AnOutlineIsWhatMostInstancesShow) {
+  const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4}, kCover);
+  const auto on_desk = [&](const PatternOptions& options) {
+    return share_in(link(0, 1, kDesk).region_a,
+                    instance_in(patterns_of(links, options)[0], 0).region);
+  };
+  EXPECT_LT(on_desk({}), 0.15);
+  EXPECT_GT(on_desk(with(&PatternOptions::min_support, 0)), 0.85);
+}
+
+TEST(Patterns, ASmallMovingThingKeepsWhatFewInstancesShow) {
+  const Box thing{{40, 40}, {200, 168}}, half{{40, 40}, {120, 168}};
+  const Links links = row({0, 1}, thing) + row({1, 2, 3, 4}, half);
+  const auto area = [&](const PatternOptions& options) {
+    return instance_in(patterns_of(links, options)[0], 0).region.size();
+  };
+  EXPECT_GT(area({}), 1.5 * area(with(&PatternOptions::max_moving_area, 0)));
+}
+
+TEST(Patterns, APartialViewIsAnInstanceAndNeverTheFirst) {
+  const Box half{{40, 40}, {240, 160}};
+  const auto patterns = patterns_of({link(3, 0, half, {}, 900), link(3, 1, half, {}, 900),
+                                     link(0, 1, kCover), link(1, 2, kCover)});
+  ASSERT_EQ(patterns.size(), 1);
+  EXPECT_NEAR(instance_in(patterns[0], 3).visible, 0.5, 0.1);
+  EXPECT_EQ(patterns[0].instances[0].visible, 1);
+}
+
+TEST(Patterns, AGlimpseAtTheFrameIsAnInstance) {
+  const Link glimpse = link(2, 3, kCover, {400, 0});
+  const auto patterns = patterns_of(row({0, 1, 2}, kCover) + Links{glimpse});
+  ASSERT_EQ(patterns.size(), 1);
+  EXPECT_LT(instance_in(patterns[0], 3).visible, 0.3);
+}
+
+TEST(Patterns, AScrapThatTheWholeDoesNotFitIsNoInstance) {
+  const Links links =
+      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(5, 6, {{100, 100}, {148, 148}}, {}, 9)};
+  expect_needs(links, {{0, 1, 2, 3, 4, 5}}, with(&PatternOptions::min_fit, 0));
+}
+
+TEST(Patterns, OneWindowOnTheNextIsNoSecondCopy) {
+  const Links links =
+      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(4, 5, {{60, 60}, {156, 156}}, {264, 0}, 30)};
+  expect_needs(links, {{0, 1, 2, 3, 4, 5}}, with(&PatternOptions::min_fit_of_copy, 0));
+}
+
+TEST(Patterns, ThingsThatTouchButNoLinkCarriesBothStayApart) {
+  const Links links{link(0, 1, {{40, 40}, {264, 280}}),
+                    link(0, 1, {{233, 40}, {420, 280}}, {8, 16})};
+  expect_needs(links, {{0, 1}, {0, 1}}, with(&PatternOptions::joint, 0));
+}
+
+TEST(Patterns, DuplicatesDoNotStandForAPictureThatSharesMuchWithThem) {
+  const Links links{crop(0, 1, kFrame, 1), link(1, 2, {{0, 0}, {280, 400}})};
+  expect_needs(links, {{0, 1}, {0, 1, 2}}, with(&PatternOptions::duplicate, 9));
+}
+
+TEST(Patterns, CropsThatDoNotOverlapAreOneThing) {
+  const Links links{crop(0, 1, {{0, 0}, {160, 400}}, 0.33F, {320, 0}),
+                    crop(0, 2, {{320, 0}, {480, 400}}, 0.33F, {-320, 0})};
+  EXPECT_EQ(groups_of(links), (Groups{{0, 1, 2}}));
+}
+
+TEST(Patterns, TilesThatShareACornerStayApart) {
+  const Links links{crop(0, 1, kFrame, 1), crop(2, 3, kFrame, 1),
+                    crop(1, 2, {{376, 304}, {480, 400}}, 0.05F, {-376, -304})};
+  expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::sliver, 0));
+}
+
+TEST(Patterns, OnlyPixelsMakeAnOverlay) {
+  Links links = row({0, 1, 2}, kLogo);
+  EXPECT_EQ(patterns_of(links)[0].kind, Kind::kObject);
+  for (Link& each : links) each.evidence.compared = true;
+  EXPECT_EQ(patterns_of(links)[0].kind, Kind::kOverlay);
+}
+
+TEST(Patterns, ADrawingIsPartOfATemplateOnlyIfItLiesInIt) {
+  const auto objects_with = [](Box box) {
+    Link frame = link(0, 1, kCover, {}, 500), drawing = link(0, 1, box, {0, 8}, 50);
+    frame.evidence.differing = 0.5F;
+    frame.evidence.ground = drawing.evidence.ground = 0.9F;
+    const auto patterns = patterns_of({frame, drawing});
+    return std::count_if(patterns.begin(), patterns.end(),
+                         [](const Pattern& each) { return each.kind == Kind::kObject; });
+  };
+  EXPECT_EQ(objects_with(kLogo), 0);
+  EXPECT_EQ(objects_with({{300, 40}, {400, 140}}), 1);
 }
 
 TEST(Patterns, ALargerCollectionAsksForMoreEvidence) {
-  EXPECT_EQ(patterns_of({link(0, 1, kCover, 18)}, 1000).size(), 1);
-  EXPECT_TRUE(patterns_of({link(0, 1, kCover, 18)}, 100000000).empty());
+  const Links links{link(0, 1, kCover, {}, 18)};
+  EXPECT_EQ(patterns_of(links, {}, 1000).size(), 1);
+  EXPECT_TRUE(patterns_of(links, {}, 100000000).empty());
 }
 
 }  // namespace

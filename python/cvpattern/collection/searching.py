@@ -9,10 +9,12 @@ from ..options.verified import VerifiedOptions
 from ..reading import Source
 from ..results.model import Result
 from ..runtime import Runner
+from ..verified import occurrences
 from ..verified.findings import findings
 from ..verified.lookup import Lookup
 from ..verified.proposing import Search
 from ..verified.query import read_query
+from ..verified.records import Link
 from .snapshot import Snapshot
 
 
@@ -31,13 +33,11 @@ def search(
     def is_own(image: int) -> bool:
         return records[image].is_of(source) and not records[image].outdated
 
-    lookup = Lookup(gallery, query, Search.of(options), runner)
-    hits = [
-        hit
-        for hit in lookup.run()
-        if not (is_own(hit.link.b) and query.is_itself(hit.link, gallery.pictures[hit.link.b]))
-    ]
-    patterns = lookup.patterns(hits)
+    def is_itself(link: Link) -> bool:
+        return is_own(link.b) and query.is_itself(link, gallery.pictures[link.b])
+
+    lookup = Lookup(gallery, query, Search.of(options), runner, is_itself)
+    patterns = occurrences.from_query(lookup.run(), lookup.copies_of)
     ranked = dict.fromkeys(
         instance.picture for pattern in patterns for instance in pattern.instances[1:]
     )
@@ -47,7 +47,8 @@ def search(
     numbers[shown] = range(1, len(shown) + 1)
     snapshot.warn_of_stale([records[image] for image in shown])
 
-    found = findings(lookup.pictures, numbers.tolist(), patterns, lookup.outlines(patterns))
+    outlines = occurrences.outlines(lookup.pictures, patterns, query, runner)
+    found = findings(lookup.pictures, numbers.tolist(), patterns, outlines)
     entries = [snapshot.entry(records[image]) for image in shown]
     return Result(
         images=(

@@ -27,10 +27,15 @@ class Canvas:
         self.size = int(width), int(height)
         self._to_image = resizing(self.size, tuple(extent))
         self._to_image[:2, 2] += low
+        self._image_size = image_size
+        self.region = self.lay(region)
+
+    def lay(self, region: Ints) -> Bytes:
+        """1 in a region of the image."""
         to_cells = resizing((REGION_CELL, REGION_CELL), (1, 1)) @ self._to_image
-        self.region = np.asarray(
+        return np.asarray(
             cv2.warpAffine(
-                regions.as_mask(region, image_size),
+                regions.as_mask(region, self._image_size),
                 to_cells[:2],
                 self.size,
                 flags=cv2.INTER_NEAREST | _BACKWARDS,

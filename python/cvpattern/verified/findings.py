@@ -41,13 +41,19 @@ def findings(
                 mirrored=bool(instance.variant & MIRRORED),
                 inverted=bool(instance.variant & INVERTED),
                 transform=_normalised(picture.to_image @ instance.from_first @ from_first),
+                visible=instance.visible,
             )
             for instance, polygon, matched, picture in zip(
                 pattern.instances, polygons, points, seen, strict=True
             )
         )
         found.append(
-            model.Pattern(score=pattern.score, instances=instances, kind=KINDS[pattern.kind])
+            model.Pattern(
+                score=pattern.score,
+                instances=instances,
+                kind=KINDS[pattern.kind],
+                inside=tuple(pattern.inside),
+            )
         )
     return model.Findings(tuple(found), tuple(links))
 

@@ -72,20 +72,16 @@ def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals]]) -> list[l
     ]
 
 
-def group(
-    pictures: Sequence[Picture], links: Sequence[Link], threads: int, features: int | None = None
-) -> list[Pattern]:
-    """The patterns that the significant links form, strongest first.
-
-    Significance is judged for a search among ``features`` features: by default, the pictures' own.
-    """
-    sizes, features = [picture.size for picture in pictures], features or sum(map(len, pictures))
+def group(pictures: Sequence[Picture], links: Sequence[Link], threads: int) -> list[Pattern]:
+    """The patterns that the significant links form, strongest first."""
+    sizes, features = [picture.size for picture in pictures], sum(map(len, pictures))
     return [
         Pattern(
             kind,
             score,
             [Instance(*instance) for instance in instances],
-            [PatternLink(links[link], *rest) for link, *rest in used],  # type: ignore[arg-type]
+            [PatternLink(Link(*link), a, b, score) for link, a, b, score in used],
+            inside,
         )
-        for kind, score, instances, used in _core.group(sizes, links, features, threads)
+        for kind, score, instances, used, inside in _core.group(sizes, links, features, threads)
     ]

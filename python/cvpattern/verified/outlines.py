@@ -4,6 +4,7 @@ A link's region is coarse. Laid over one another, the instances share edges out 
 border and no further, whatever lies behind each, so the outline is drawn around the shared edges.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,13 +17,15 @@ from .._util.arrays import Bytes, Doubles, Floats, Ints
 from ..features.pictures import Picture
 from ..reading import Size
 from ..runtime import Runner
+from . import regions
 from .canvas import Canvas
-from .records import MODELS, Pattern
+from .records import MODELS, Instance, Pattern
 
 _PARTNERS = 3  # instances laid over each one
 _LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
 _CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex,
 _THIN = 0.45  # and one that fills less than this never is
+_SPARSE = 0.6  # shared edges that span less of the region are too few to outline it
 _PER_BATCH = 8
 
 
@@ -37,6 +40,7 @@ class Partner:
     matched: Floats  # (n, 2) in the own image
     whole: bool  # the link explains all that the two images have in common
     solid: bool
+    cut: bool
 
 
 @dataclass(frozen=True)
@@ -47,27 +51,54 @@ class OutlineTask:
     size: Size
     pixels: Callable[[], Bytes] | None
     region: Ints
+    beside: tuple[Ints, ...]  # the regions of the copies next to it, which agree with it too
     partners: tuple[Partner, ...]  # strongest first
 
 
 def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
     partners: list[list[Partner]] = [[] for _ in pattern.instances]
-    for link, a, b, _, whole in pattern.links:
+    # Under a link that was cut, the edges of the host line up too. Such a one is a last resort.
+    for link, a, b, _ in sorted(pattern.links, key=lambda used: used.link.cut):
+        whole = link.whole
         for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
-            if len(partners[own]) < _PARTNERS or whole:
+            if len(partners[own]) < (1 if link.cut else _PARTNERS) or whole:
                 picture = pictures[pattern.instances[other].picture]
                 matrix = np.asarray(link.b_from_a if own == a else np.linalg.inv(link.b_from_a))
                 solid = MODELS[link.model] == "fundamental"
                 partners[own].append(
                     Partner(
-                        picture.digest, picture.size, picture.pixels, matrix, matched, whole, solid
+                        picture.digest,
+                        picture.size,
+                        picture.pixels,
+                        matrix,
+                        matched,
+                        whole,
+                        solid,
+                        link.cut,
                     )
                 )
+    copies: dict[int, list[Instance]] = defaultdict(list)
+    for instance in pattern.instances:
+        copies[instance.picture].append(instance)
     return [
-        OutlineTask(picture.digest, picture.size, picture.pixels, instance.region, tuple(others))
+        OutlineTask(
+            picture.digest,
+            picture.size,
+            picture.pixels,
+            instance.region,
+            _beside(instance, copies[instance.picture], picture.size),
+            tuple(others),
+        )
         for instance, others in zip(pattern.instances, partners, strict=True)
         for picture in [pictures[instance.picture]]
     ]
+
+
+def _beside(instance: Instance, copies: Sequence[Instance], size: Size) -> tuple[Ints, ...]:
+    if len(copies) == 1:
+        return ()
+    near = _grown(regions.as_mask(instance.region, size), 2).ravel()
+    return tuple(c.region for c in copies if c is not instance and near[c.region].any())
 
 
 def outline_all(tasks: Sequence[OutlineTask], runner: Runner) -> list[Doubles]:
@@ -101,13 +132,22 @@ def outline(task: OutlineTask) -> Doubles:
     if solid:
         evidence |= matched
     own = canvas.draw(task.pixels(), np.eye(3))
-    reach = _grown(canvas.region, 3 + 0.035 * canvas.side)
+    reach = _grown(canvas.region, -2 if partners[0].cut else 3 + 0.035 * canvas.side)
+    for other in task.beside:
+        reach[canvas.lay(other) > 0] = 0
     evidence |= _shared_edges(own, overlays, canvas.region) & reach
+    # On a curved or blurred thing few edges line up, and the region is the better guess.
+    if not evidence.any() or _hull_area(evidence) < _SPARSE * canvas.region.sum():
+        evidence |= _grown(canvas.region, -2)
     polygon = _polygon(
         canvas, evidence if evidence.sum() > 8 else canvas.region, None if solid else own
     )
     polygon = snap(polygon.astype(np.float32), task.pixels(), 1.5 / canvas.zoom).astype(float)
     return polygon.clip(-0.5, np.subtract(task.size, 0.5))
+
+
+def _hull_area(mask: Bytes) -> float:
+    return cv2.contourArea(cv2.convexHull(cv2.findNonZero(mask)))
 
 
 def _masked(task: OutlineTask) -> bool:

@@ -30,6 +30,16 @@ class Link(NamedTuple):
     region_b: Ints
     evidence: NDArray[Any]  # one record, with the fields of Evidence
 
+    @property
+    def whole(self) -> bool:
+        """Whether it explains all that the two pictures have in common, as between crops."""
+        return bool(self.evidence["frame"][0])
+
+    @property
+    def cut(self) -> bool:
+        """Whether it is the lesser part of a link, so that the pictures agree beyond it."""
+        return bool(self.evidence["cut"][0])
+
     def reversed(self) -> "Link":
         return self._replace(
             a=self.b,
@@ -48,6 +58,7 @@ class Instance(NamedTuple):
     region: Ints
     variant: int
     from_first: Doubles
+    visible: float
 
 
 class PatternLink(NamedTuple):
@@ -55,7 +66,6 @@ class PatternLink(NamedTuple):
     a: int
     b: int
     score: float
-    whole: bool
 
 
 class Pattern(NamedTuple):
@@ -63,3 +73,4 @@ class Pattern(NamedTuple):
     score: float
     instances: list[Instance]
     links: list[PatternLink]
+    inside: list[int]

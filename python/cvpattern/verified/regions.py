@@ -1,5 +1,6 @@
 """The core's regions, which are sets of cells, in pixels."""
 
+import cv2
 import numpy as np
 
 from .._core.verified import REGION_CELL
@@ -39,3 +40,7 @@ def share(region: Ints, size: Size) -> float:
     """Of the image."""
     rows, columns = grid_shape(size)
     return len(region) / (rows * columns)
+
+
+def mapped(points: np.ndarray, matrix: np.ndarray) -> Doubles:
+    return np.asarray(cv2.perspectiveTransform(points[None].astype(float), matrix)[0], float)

@@ -60,7 +60,7 @@ def needed_spares(
 
 def _copies(pattern: Pattern) -> set[int]:
     """The instances that are whole copies or crops of another."""
-    return {end for used in pattern.links if used.whole for end in (used.a, used.b)}
+    return {end for used in pattern.links if used.link.whole for end in (used.a, used.b)}
 
 
 def one_of_each_series(patterns: Sequence[Pattern]) -> list[int]:
@@ -85,7 +85,9 @@ def inherited(patterns: Sequence[Pattern]) -> Iterator[tuple[int, Proposals]]:
     }
     for pattern in patterns:
         reached = {instance.picture for instance in pattern.instances}
-        ends = (end for used in pattern.links if not used.whole for end in _both_ways(used.link))
+        ends = (
+            end for used in pattern.links if not used.link.whole for end in _both_ways(used.link)
+        )
         for image, other, variant, to_other, matched in ends:
             own, family = siblings.get(image, (None, []))
             if own is None or reached.issuperset(instance.picture for instance in family):

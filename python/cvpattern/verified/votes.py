@@ -13,10 +13,15 @@ from ..features.pictures import Picture
 from ..runtime import Runner
 from .index import Index
 from .proposing import Proposed, Search
+from .records import Proposals
 
 _OWN_NEIGHBOURS = 6  # within one picture
 _RATIO = 0.9  # a match must be this much nearer than the last neighbour,
 _ISOLATED_RATIO = 0.75  # or this much nearer than its look-alikes in its own picture
+_CLOSER_LOOKS = 2  # for each picture, at those that it is most like
+_LIKE = 0.3  # of the likeness of the nearest: what is less alike is not worth a closer look
+_CLEAR = 20  # support of a proposal that needs none
+_GUESSES = 3  # that are kept of each
 _FEATURES_AT_ONCE = 1_600_000  # searched by all threads together: each costs some 300 bytes
 _MIN_BLOCK = 200_000  # for one thread, though: smaller blocks fetch the cells too often
 
@@ -50,15 +55,16 @@ def propose(
         for block in np.array_split(numbers, max(1, min(count, len(numbers))))
     ]
     for found in runner.map(
-        "Searching", partial(_propose_block, index, search), blocks, len(blocks)
+        "Searching", partial(_propose_block, pictures, index, search), blocks, len(blocks)
     ):
         yield from found
 
 
 def _propose_block(
-    index: Index, search: Search, block: Sequence[tuple[int, Picture]]
+    pictures: Sequence[Picture], index: Index, search: Search, block: Sequence[tuple[int, Picture]]
 ) -> list[Proposed]:
     candidates: list[list[np.ndarray]] = [[] for _ in block]
+    likeness: list[tuple[np.ndarray, np.ndarray]] = []
     for variant in search.variants:
         near, start = index.search(block, variant), 0
         for (number, picture), found in zip(block, candidates, strict=True):
@@ -67,15 +73,48 @@ def _propose_block(
             numbers = near.image[rows][feature, rank]
             matched = index.keypoints(numbers, near.feature[rows][feature, rank])
             found.append(_candidates(feature, numbers, variant, matched))
+            if not variant:
+                likeness.append(_likeness(near.image[rows], near.distance[rows]))
             if search.within_image:
                 found.append(_own_candidates(number, picture, variant))
-    return [
-        (
-            number,
-            _core.propose(number, picture.keypoints, np.concatenate(found)),
-        )
-        for (number, picture), found in zip(block, candidates, strict=True)
-    ]
+    proposed = []
+    for (number, picture), found, alike in zip(block, candidates, likeness, strict=True):
+        proposals = _core.propose(number, picture.keypoints, np.concatenate(found))
+        clear = proposals["picture"][proposals["support"] >= _CLEAR]
+        closer = [
+            _closer_look(number, picture, other, pictures[other])
+            for other in _most_alike(pictures, *alike)
+            if other not in clear
+        ]
+        proposed.append((number, np.concatenate([proposals, *closer[:_CLOSER_LOOKS]])))
+    return proposed
+
+
+def _likeness(others: Ints, distance: Ints) -> tuple[np.ndarray, np.ndarray]:
+    """The pictures that hold neighbours, and by how much these beat the last ones in all."""
+    margin = 1 - np.sqrt(distance[:, :2] / np.maximum(distance[:, -1:], 1))
+    numbers, place = np.unique(others[:, :2], return_inverse=True)
+    return numbers[numbers >= 0], np.bincount(place.ravel(), margin.ravel() ** 2)[numbers >= 0]
+
+
+def _most_alike(
+    pictures: Sequence[Picture], numbers: np.ndarray, likeness: np.ndarray
+) -> list[int]:
+    best = np.argsort(-likeness, kind="stable")[:8]
+    scaled = likeness[best] / np.sqrt([len(pictures[number]) for number in numbers[best]])
+    order = np.argsort(-scaled, kind="stable")[:3]
+    return [int(numbers[best[rank]]) for rank in order if scaled[rank] >= _LIKE * scaled.max()]
+
+
+def _closer_look(number: int, picture: Picture, other: int, partner: Picture) -> Proposals:
+    """Spare proposals from matching two pictures alone, where no others take up the neighbours."""
+    near = neighbours.nearest(picture.descriptors, partner.descriptors, 8)
+    feature, rank = _distinctive(near.distance, picture.isolation)
+    found = near.feature[feature, rank]
+    candidates = _candidates(feature, other, 0, partner.keypoints[found])[found >= 0]
+    proposals = _core.propose(number, picture.keypoints, candidates)[:_GUESSES]
+    proposals["spare"] = 1
+    return proposals
 
 
 def _distinctive(distance: Ints, isolation: Ints) -> tuple[np.ndarray, ...]:

@@ -1,0 +1,45 @@
+// Following places through the links. A place on one thing only ever leads to that thing.
+#pragma once
+
+#include <array>
+#include <bitset>
+
+#include "common/execution.h"
+#include "common/span.h"
+#include "links/link.h"
+#include "patterns/options.h"
+
+namespace cvpattern {
+
+// The links of a picture share these slots. Those between copies and crops are all one, and so are
+// those between slivers; a cut-out is a picture that is all sliver.
+inline constexpr int kCrops = 0, kSlivers = 1, kCutOuts = 2, kSlots = 16;
+
+// Where one point of a thing shows in one picture. All its places make its trajectory.
+struct Place {
+  int trajectory, picture;
+  Point at;
+  Matrix2 linear;  // from the surroundings of the trajectory's first place to this one's
+  std::bitset<kSlots> links = {};  // that carry it
+  bool moving = false;             // one of them is small and moves against its surroundings
+  int cells = 0;  // of links' regions, that lie nearer to it than to any other place
+};
+
+struct Places {
+  std::vector<Place> all;                 // trajectory by trajectory
+  std::vector<std::vector<int>> nearest;  // for each picture and cell of a link: a place, or -1
+  std::vector<std::array<int, 2>> pairs;  // places in one link, once for two trajectories
+};
+
+// Whether an end of a link is small and moves against its surroundings, so holds no background.
+inline bool is_moving(const Link& link, const Region& end, const Grid& grid,
+                      const PatternOptions& options) {
+  return link.evidence.elsewhere > options.min_elsewhere &&
+         end.size() < options.max_moving_area * grid.size();
+}
+
+// Covers the links' regions with trajectories. `links` come strongest first.
+Places follow_places(Span<Grid> grids, Span<const Link*> links, const PatternOptions& options,
+                     const Execution& execution);
+
+}  // namespace cvpattern

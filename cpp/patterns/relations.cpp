@@ -1,0 +1,259 @@
+#include "patterns/relations.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace cvpattern {
+namespace {
+
+// Of many instances, or of a thing's places, about this many are looked at. It bounds the cost.
+constexpr std::size_t kSample = 12;
+
+bool by_picture(const GrowingInstance& p, const GrowingInstance& q) {
+  return p.picture < q.picture;
+}
+
+GrowingInstance in_first_plane(const Relation& r, GrowingInstance second) {
+  second.in_plane = r.first_from_second(second.in_plane);
+  second.linear = second.linear * r.first_from_second.linear.inverse();
+  return second;
+}
+
+}  // namespace
+
+Things::Things(Span<Grid> grids, Span<int> shots, Places followed, const PatternOptions& options,
+               const Execution& execution)
+    : places(std::move(followed)),
+      all(places.all.empty() ? 0 : places.all.back().trajectory + 1),
+      grids_(grids),
+      shots_(shots),
+      options_(options),
+      copies_(grids.size()),
+      thing_of_(all.size()),
+      instance_of_(places.all.size()) {
+  for (const int shot : shots) ++copies_[shot];
+  for (int number = 0; number < static_cast<int>(places.all.size()); ++number) {
+    const Place& place = places.all[number];
+    GrowingInstance lone{place.picture,      number,   1,  static_cast<float>(place.cells),
+                         1.F * place.moving, place.at, {}, place.linear};
+    for (int slot = 0; slot < kSlots; ++slot) lone.links[slot] = place.links[slot];
+    all[place.trajectory].instances.push_back(lone);
+  }
+  for (Thing& thing : all) {
+    std::stable_sort(thing.instances.begin(), thing.instances.end(), by_picture);
+    thing.layout.resize(1);
+  }
+  for (const float level : {0.99F, 0.85F, 0.7F, 0.55F, 0.4F, 0.2F, 0.F}) {
+    // After the first sweep, only a thing that has grown since it was compared is worth comparing.
+    std::vector<int> grown(all.size());
+    for (int sweep = 0, last = 0; last == sweep; ++sweep, thin_pairs()) {
+      execution.poll();
+      for (auto [one, other] : places.pairs) {
+        const int a = thing_at(one), b = thing_at(other);
+        if (a == b || std::max(grown[a], grown[b]) < sweep) continue;
+        if (all[a].layout.size() < all[b].layout.size()) std::swap(one, other);
+        const Relation relation = relate(one, other);
+        if (!(relation.likeness() >= level) || !is_one(relation)) continue;
+        merge(relation, a, b);
+        grown[thing_at(one)] = last = sweep + 1;
+      }
+    }
+  }
+  for (Thing& thing : all) join_pieces(thing);
+}
+
+const GrowingInstance& Things::instance(int place) {
+  const std::vector<GrowingInstance>& known = all[thing_at(place)].instances;
+  const int picture = places.all[place].picture;
+  auto found = std::partition_point(known.begin(), known.end(),
+                                    [&](const auto& each) { return each.picture < picture; });
+  while (instance_at(found->place) != instance_at(place)) ++found;
+  return *found;
+}
+
+// Keeps one pair of places for two things: where both show most of themselves.
+void Things::thin_pairs() {
+  std::vector<std::tuple<std::pair<int, int>, float, std::array<int, 2>>> ranked;
+  for (const auto& pair : places.pairs) {
+    const int a = thing_at(pair[0]), b = thing_at(pair[1]);
+    if (a != b)
+      ranked.emplace_back(std::minmax(a, b), -instance(pair[0]).count * instance(pair[1]).count,
+                          pair);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  places.pairs.clear();
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    if (i == 0 || std::get<0>(ranked[i]) != std::get<0>(ranked[i - 1]))
+      places.pairs.push_back(std::get<2>(ranked[i]));
+  }
+}
+
+// How far two instances in one plane lie from where they put each other, beyond what is allowed.
+float Things::misfit(const GrowingInstance& p, const GrowingInstance& q) const {
+  const Point step = 0.5F * (p.linear + q.linear)(q.in_plane - p.in_plane);
+  const float radius = kRegionCell * std::sqrt(std::max(p.cells, q.cells)) / 2;
+  return norm(q.at - p.at - step) - options_.slack * (norm(step) + radius) - options_.spacing;
+}
+
+bool Things::carried_together(const GrowingInstance& p, const GrowingInstance& q) const {
+  const float enough = options_.joint * std::min(p.count, q.count);
+  for (int slot = 0; slot < kSlots; ++slot) {
+    if (std::min(p.links[slot], q.links[slot]) >= enough) return true;
+  }
+  return false;
+}
+
+// On a curved thing the planes are too rough to go by. One small link through both is proof enough.
+bool Things::move_as_one(const GrowingInstance& p, const GrowingInstance& q) const {
+  const float sides = kRegionCell * (std::sqrt(p.cells) + std::sqrt(q.cells));
+  return 2 * p.moving > p.count && 2 * q.moving > q.count &&
+         norm(p.at - q.at) < options_.touching * sides && carried_together(p, q);
+}
+
+Things::InView Things::in_view(const GrowingInstance& beside, const Thing& thing,
+                               const GrowingInstance& to_plane) {
+  std::bitset<kSlots> own;
+  for (int slot = 0; slot < kSlots; ++slot) own[slot] = beside.links[slot] > 0;
+  float in_frame = 0, unhidden = 0, replaced = 0, samples = 0;
+  for (std::size_t i = 0; i < thing.layout.size();
+       i += 1 + thing.layout.size() / kSample, ++samples) {
+    const int cell = grids_[beside.picture].cell(beside(to_plane(thing.layout[i])));
+    if (cell < 0) continue;
+    const int there = places.nearest[beside.picture][cell];
+    ++in_frame;
+    const bool along = there >= 0 && (places.all[there].links & own).any();
+    unhidden += there < 0 || along;
+    replaced += along && instance_at(there) != instance_at(beside.place) &&
+                thing_at(there) != thing_at(thing.instances[0].place);
+  }
+  return {in_frame / samples, unhidden / samples, replaced / samples};
+}
+
+// Counts an instance that is there by `weight` more than the other thing is.
+void Things::note_lone(int side, const GrowingInstance& lone, float weight, int shot, Relation& r) {
+  const auto [in_frame, unhidden, replaced] =
+      in_view(lone, *r.things[1 - side], side == 0 ? r.first_from_second : GrowingInstance{});
+  r.alone[side] += weight * unhidden;
+  const float fill = r.cells[side] / (r.cells[side] + in_frame * r.cells[1 - side]);
+  const bool of_shot = r.one_shot && shots_[lone.picture] != shot;
+  const float least = of_shot                        ? options_.min_fill_of_shot
+                      : replaced > options_.replaced ? options_.min_fill_of_rival
+                                                     : options_.min_fill;
+  if (fill < least) r.parts[side] += weight;
+  // Whoever cut out a sliver drew a border, so what lies beyond its frame is another thing.
+  const float cut = std::max(lone.links[kCutOuts], r.slivers ? 0 : lone.links[kSlivers]);
+  if (2 * cut > lone.count && in_frame < 0.5F) r.parts[side] = INFINITY;
+}
+
+Relation Things::relate(int one, int other) {
+  const GrowingInstance &p = instance(one), &q = instance(other);
+  Thing &a = all[thing_at(one)], &b = all[thing_at(other)];
+  const Matrix2 back = p.linear.inverse();
+  Relation r{{&a, &b},
+             {0, 0, 0, 0, 0, p.in_plane + back(q.at - p.at), q.in_plane, back * q.linear}};
+  r.slivers = 2 * p.links[kSlivers] > p.count && 2 * q.links[kSlivers] > q.count;
+  r.one_shot = share_of_shot(p.picture) < 1;
+  const auto presence = [&](const GrowingInstance& each, const Thing& thing) {
+    return std::min(each.count / (options_.present * thing.fullest), 1.F) *
+           share_of_shot(each.picture);
+  };
+  std::array shared{std::vector<float>(a.instances.size()), std::vector<float>(b.instances.size())};
+  for (int first = 0, j = 0, count = static_cast<int>(a.instances.size());
+       j < static_cast<int>(b.instances.size()); ++j) {
+    const GrowingInstance second = in_first_plane(r, b.instances[j]);
+    while (first < count && a.instances[first].picture < second.picture) ++first;
+    std::pair<float, int> best{0, -1};
+    int end = first;
+    for (; end < count && a.instances[end].picture == second.picture; ++end) {
+      if (shared[0][end] == 0) best = std::min(best, {misfit(a.instances[end], second), end});
+    }
+    if (best.second < 0 && end == first + 1 && shared[0][first] == 0 &&
+        move_as_one(a.instances[first], second))
+      best.second = first;
+    if (best.second < 0) continue;
+    const GrowingInstance& beside = a.instances[best.second];
+    const float both = std::min(presence(beside, a), presence(second, b));
+    r.together += both;
+    shared[0][best.second] = shared[1][j] = both;
+    r.pairs.push_back({best.second, j});
+    r.cells = {r.cells[0] + beside.cells, r.cells[1] + second.cells};
+    r.one_shot &= shots_[second.picture] == shots_[p.picture];
+    r.cropped &= beside.links[kCrops] * second.links[kCrops] > 0;
+    r.related |= carried_together(beside, second);
+  }
+  for (const int side : {0, 1}) {
+    for (const GrowingInstance& each : r.things[side]->instances)
+      r.apart[side] += presence(each, *r.things[side]);
+    r.apart[side] -= r.together;
+  }
+  r.related &= r.cropped || std::min(r.apart[0], r.apart[1]) <= options_.max_apart * r.together;
+  for (const int side : {0, 1}) {
+    const std::size_t step = 1 + shared[side].size() / kSample;
+    for (std::size_t i = 0; r.related && i < shared[side].size(); ++i) {
+      const GrowingInstance& each = r.things[side]->instances[i];
+      const float weight = presence(each, *r.things[side]) - shared[side][i];
+      const bool cut = each.links[kSlivers] + each.links[kCutOuts] > 0;  // one of these may decide
+      if (weight <= 0 || (i % step != 0 && !cut)) continue;
+      note_lone(side, side == 0 ? each : in_first_plane(r, each), cut ? weight : weight * step,
+                shots_[p.picture], r);
+    }
+  }
+  return r;
+}
+
+bool Things::is_one(const Relation& r) const {
+  const auto more = [&](float times, float limit) { return times > limit * r.together; };
+  for (const int side : {0, 1}) {
+    if (more(r.parts[side], options_.max_parts)) return false;
+    if (more(r.alone[side], options_.often) && more(r.apart[1 - side], options_.seldom))
+      return false;
+  }
+  return r.related;
+}
+
+void Things::merge(const Relation& r, int one, int other) {
+  Thing a = std::exchange(*r.things[0], {}), b = std::exchange(*r.things[1], {});
+  for (GrowingInstance& each : b.instances) each = in_first_plane(r, each);
+  for (const auto [i, j] : r.pairs) join(a, a.instances[i], b.instances[j]);
+  const auto known = static_cast<std::ptrdiff_t>(a.instances.size());
+  std::copy_if(b.instances.begin(), b.instances.end(), std::back_inserter(a.instances),
+               [](const auto& each) { return each.count > 0; });
+  std::inplace_merge(a.instances.begin(), a.instances.begin() + known, a.instances.end(),
+                     by_picture);
+  for (const Point p : b.layout) a.layout.push_back(r.first_from_second(p));
+  thing_of_.join(one, other);
+  all[std::min(one, other)] = std::move(a);
+}
+
+void Things::join(Thing& thing, GrowingInstance& into, GrowingInstance& from) {
+  into.count += from.count;
+  into.moving += from.moving;
+  into.cells += from.cells;
+  const float share = std::exchange(from.count, 0.F) / into.count;
+  into.at = into.at + share * (from.at - into.at);
+  into.in_plane = into.in_plane + share * (from.in_plane - into.in_plane);
+  into.linear = (1 - share) * into.linear + share * from.linear;
+  for (int slot = 0; slot < kSlots; ++slot) into.links[slot] += from.links[slot];
+  instance_of_.join(into.place, from.place);
+  thing.fullest = std::max(thing.fullest, into.count);
+}
+
+// Relief may have kept the pieces of one instance apart. Copies lie further off.
+void Things::join_pieces(Thing& thing) {
+  std::vector<GrowingInstance>& known = thing.instances;
+  for (auto p = known.begin(); p != known.end(); ++p) {
+    for (auto q = p + 1; q != known.end() && q->picture == p->picture && p->count > 0; ++q) {
+      if (q->count > p->count) std::iter_swap(p, q);
+      const float side = kRegionCell * std::sqrt(p->cells * thing.fullest / p->count);
+      if (q->count > 0 && std::min(norm((*p)(q->in_plane) - q->at), norm(p->at - q->at)) <
+                              options_.copy_distance * side)
+        join(thing, *p, *q);
+    }
+  }
+  known.erase(
+      std::remove_if(known.begin(), known.end(), [](const auto& each) { return each.count == 0; }),
+      known.end());
+}
+
+}  // namespace cvpattern

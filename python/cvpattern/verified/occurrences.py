@@ -1,0 +1,88 @@
+"""The patterns of a search as its result gives them: seen from the query, best first."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from .._util.arrays import Doubles
+from ..features.pictures import Picture
+from ..runtime import Runner
+from . import regions
+from .outlines import OutlineTask, outline_all, tasks_of
+from .query import Query
+from .records import KINDS, Instance, Link, Pattern, PatternLink
+
+_OTHERS = 2  # occurrences that are laid over each one, besides the query
+
+
+def from_query(
+    patterns: Sequence[Pattern], copies_of: Callable[[Link], list[int]]
+) -> list[Pattern]:
+    """The pattern that holds most of the query comes first, and in each the query does."""
+    turned = [_from_query(pattern, copies_of) for pattern in patterns]
+    order = sorted(
+        range(len(turned)),
+        key=lambda n: (KINDS[turned[n].kind] == "template", -len(turned[n].instances[0].region)),
+    )
+    return [turned[n]._replace(inside=sorted(map(order.index, turned[n].inside))) for n in order]
+
+
+def _from_query(pattern: Pattern, copies_of: Callable[[Link], list[int]]) -> Pattern:
+    best = {used.b: used for used in reversed(pattern.links)}
+    asked = [pattern.instances[number] for number in {used.a for used in pattern.links}]
+    region = np.unique(np.concatenate([each.region for each in asked]))
+    instances, links = [Instance(asked[0].picture, region, 0, np.eye(3), 1.0)], []
+    # All of a blurred copy is a better answer than a corner of a sharp one.
+    for used in sorted(
+        best.values(), key=lambda used: -used.score * pattern.instances[used.b].visible ** 2
+    ):
+        link, seen = used.link, pattern.instances[used.b]
+        for copy in copies_of(link):
+            links.append(PatternLink(link._replace(b=copy), 0, len(instances), used.score))
+            instances.append(Instance(copy, seen.region, link.variant, link.b_from_a, seen.visible))
+    return pattern._replace(instances=instances, links=links)
+
+
+def outlines(
+    pictures: Sequence[Picture], patterns: Sequence[Pattern], query: Query, runner: Runner
+) -> list[Doubles]:
+    """In order. That of the first pattern's query is its box, and none goes beyond it."""
+    tasks = [task for pattern in patterns for task in _tasks(pictures, pattern)]
+    instances = [instance for pattern in patterns for instance in pattern.instances]
+    drawn = zip(outline_all(tasks[1:], runner), instances[1:], strict=True)
+    return [query.frame, *(_clipped(each, query.frame, seen.from_first) for each, seen in drawn)]
+
+
+def _tasks(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
+    """The best other occurrences show the edges that the query's frame cuts off."""
+    asked, *tasks = tasks_of(pictures, pattern)
+    best = [used.link for used in pattern.links[: _OTHERS + 1]]
+    for rank, (task, used) in enumerate(zip(tasks, pattern.links, strict=True)):
+        [to_query] = task.partners
+        others = [
+            replace(
+                to_query,
+                digest=pictures[link.b].digest,
+                size=pictures[link.b].size,
+                pixels=pictures[link.b].pixels,
+                from_own=link.b_from_a @ to_query.from_own,
+                whole=False,
+            )
+            for link in best
+            if link is not used.link
+        ]
+        tasks[rank] = replace(task, partners=(to_query, *others[:_OTHERS]))
+    return [asked, *tasks]
+
+
+def _clipped(outline: Doubles, frame: Doubles, from_frame: Doubles) -> Doubles:
+    """The part of a convex outline that lies in a frame. Other outlines follow edges in it."""
+    own, quad = outline.astype(np.float32), regions.mapped(frame, from_frame).astype(np.float32)
+    in_front = (frame @ from_frame[2, :2] + from_frame[2, 2] > 0).all()
+    if not (in_front and cv2.isContourConvex(own)):
+        return outline
+    quad += 0.1 * np.sign(quad - quad.mean(axis=0))  # OpenCV fails on sides that coincide
+    area, shared = cv2.intersectConvexConvex(own, quad)
+    return shared[:, 0].astype(float) if area > 0 and len(shared) >= 3 else outline
