@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
-#include <utility>
 
 #include "links/significance.h"
 #include "patterns/kinds.h"
@@ -77,7 +76,6 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
   return patterns;
 }
 
-// Lists each host once for every instance that it holds.
 void find_hosts(std::vector<Pattern>& patterns, std::size_t pictures) {
   for (const auto& here : whereabouts(patterns, pictures)) {
     for (const auto [part, i] : here) {
@@ -89,6 +87,7 @@ void find_hosts(std::vector<Pattern>& patterns, std::size_t pictures) {
       }
     }
   }
+  for (Pattern& pattern : patterns) pattern.inside = make_region(std::move(pattern.inside));
 }
 
 }  // namespace
@@ -105,30 +104,14 @@ std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int6
       return l->evidence.surprise > m->evidence.surprise;
     });
   }
-  std::vector<Pattern> found =
+  std::vector<Pattern> patterns =
       with_kinds(patterns_of(grids, significant[0], features, options, execution),
                  patterns_of(grids, significant[1], features, options, execution), grids);
-  // What never occurs outside one host is a detail of it, unless it repeats within a picture.
-  find_hosts(found, grids.size());
-  std::vector<Pattern> patterns;
-  for (Pattern& part : found) {
-    const std::vector<int> hosts = std::exchange(part.inside, {});
-    const auto holds_all = [&](int host) {
-      return (found[host].kind != Kind::kTemplate || part.kind == Kind::kTemplate) &&
-             static_cast<std::size_t>(std::count(hosts.begin(), hosts.end(), host)) >=
-                 part.instances.size();
-    };
-    const auto within = [](const PatternLink& each) { return each.link.a == each.link.b; };
-    if (std::none_of(hosts.begin(), hosts.end(), holds_all) ||
-        std::any_of(part.links.begin(), part.links.end(), within))
-      patterns.push_back(std::move(part));
-  }
   std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
     return std::tuple(p.kind == Kind::kTemplate, -p.score) <
            std::tuple(q.kind == Kind::kTemplate, -q.score);
   });
   find_hosts(patterns, grids.size());
-  for (Pattern& pattern : patterns) pattern.inside = make_region(std::move(pattern.inside));
   return patterns;
 }
 

@@ -219,7 +219,7 @@ TEST(Patterns, CropsThatDoNotOverlapAreOneThing) {
 TEST(Patterns, TilesThatShareACornerStayApart) {
   const Links links{crop(0, 1, kFrame, 1), crop(2, 3, kFrame, 1),
                     crop(1, 2, {{376, 304}, {480, 400}}, 0.05F, {-376, -304})};
-  expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::sliver, 0));
+  expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::sliver, 0.001F));
 }
 
 TEST(Patterns, OnlyPixelsMakeAnOverlay) {

@@ -233,7 +233,7 @@ class Collection:
         Result
             Its images are the query and those with an occurrence. The first pattern has the query
             as its first instance, then the occurrences, best first; the links hold their
-            scores. Any further pattern is only a small part of the query, or its layout.
+            scores. Any further pattern is another part of the query, or its layout.
         """
         from .searching import search
 

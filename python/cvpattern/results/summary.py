@@ -96,7 +96,7 @@ def _occurrences(result: Result) -> Iterator[str]:
     if result.patterns[0].kind == "template":
         yield "These share only its layout, such as a frame or axes."
     if places := sum(len(instances) - 1 for instances in details):
-        yield f"Small parts of it, or its layout, show in {count(places, 'more place')}."
+        yield f"Other parts of it, or its layout, show in {count(places, 'more place')}."
 
 
 def _comparison(result: Result) -> Iterator[str]:
