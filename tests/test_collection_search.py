@@ -141,7 +141,8 @@ def test_search_and_discovery_agree(collection):
     assert searched.keys() == discovered.keys() >= {"half"}
     for name, instance in searched.items():
         assert overlap(instance.polygon, discovered[name].polygon) > 0.75
-        assert instance.visible == pytest.approx(discovered[name].visible, abs=0.2)
+        shown = pytest.approx(0.6 if name == "half" else 1, abs=0.15)
+        assert (instance.visible, discovered[name].visible) == (shown, shown)
 
 
 def test_an_identical_image_is_found_however_plain(collection):
