@@ -213,7 +213,7 @@ class Database:
         )
 
     def unpack(self, packed: bytes) -> list[NDArray[Any]]:
-        """The arrays that :func:`pack` was given, as read-only pictures of ``packed``."""
+        """The arrays that :func:`pack` was given, as read-only views of ``packed``."""
         try:
             return unpack(packed)
         except (ValueError, TypeError) as error:

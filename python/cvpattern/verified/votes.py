@@ -81,12 +81,12 @@ def _propose_block(
     for (number, picture), found, alike in zip(block, candidates, likeness, strict=True):
         proposals = _core.propose(number, picture.keypoints, np.concatenate(found))
         clear = proposals["picture"][proposals["support"] >= _CLEAR]
+        unclear = [other for other in _most_alike(pictures, *alike) if other not in clear]
         closer = [
             _closer_look(number, picture, other, pictures[other])
-            for other in _most_alike(pictures, *alike)
-            if other not in clear
+            for other in unclear[:_CLOSER_LOOKS]
         ]
-        proposed.append((number, np.concatenate([proposals, *closer[:_CLOSER_LOOKS]])))
+        proposed.append((number, np.concatenate([proposals, *closer])))
     return proposed
 
 
