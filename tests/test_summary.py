@@ -55,3 +55,10 @@ def test_long_lists_are_cut_and_counted():
     assert "3 more patterns, including 2 overlays and 1 template" in text
     assert "... and 1,000 more" in text
     assert len(text.splitlines()) < 100
+
+
+def test_text_is_a_kind_that_is_saved_and_counted(tmp_path):
+    others = (replace(RESULT.patterns[0], kind=kind) for kind in ("template", "text", "text"))
+    replace(RESULT, patterns=(*RESULT.patterns * 21, *others)).save(tmp_path / "r.json")
+    text = summarise(load(tmp_path / "r.json"))
+    assert "4 more patterns, including 1 overlay, 1 template and 2 text patterns" in text

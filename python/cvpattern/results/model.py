@@ -17,7 +17,7 @@ from .._util.text import count
 from ..reading import Source
 from .polygons import Box, bounding_box
 
-Kind = Literal["object", "overlay", "template"]
+Kind = Literal["object", "overlay", "template", "text"]
 Model = Literal["affine", "homography", "fundamental"]
 SetName = Literal["a", "b"]
 Status = Literal["matched", "unmatched", "unmatchable"]
@@ -173,8 +173,9 @@ class Pattern:
         expected by chance in a collection of this size.
     instances : tuple of Instance
         The most complete comes first.
-    kind : {"object", "overlay", "template"}
-        An overlay is stamped on its images, as a watermark is; a template is a shared layout.
+    kind : {"object", "overlay", "template", "text"}
+        An overlay is stamped on its images, as a watermark is; a template is a shared layout; text
+        is repeated type.
     inside : tuple of int
         Indices into ``Result.patterns`` of its hosts: the patterns whose instances hold some of
         this one's, as covers hold a logo.
@@ -253,7 +254,7 @@ class Result:
     ----------
     images : tuple of ImageInfo
     patterns : tuple of Pattern
-        Strongest first, templates last.
+        Objects, overlays, templates and then text; of each kind, the strongest first.
     links : tuple of Link
     skipped : tuple of Skipped
     method : str

@@ -6,12 +6,13 @@ from typing import get_args
 
 from .._util.text import count, printable, shortened
 from .labels import families, hosts, pattern_name
-from .model import ImageInfo, Pattern, Result, Status
+from .model import ImageInfo, Kind, Pattern, Result, Status
 
 _PATTERNS_SHOWN = 20
 _IMAGES_PER_PATTERN = 4
 _PARTS_SHOWN = 3
 _FILES_SHOWN = 10
+_NOUNS: dict[Kind, str] = {"overlay": "overlay", "template": "template", "text": "text pattern"}
 
 
 def summarise(result: Result) -> str:
@@ -49,8 +50,9 @@ def _findings(result: Result) -> Iterator[str]:
         lines = [f"Part: {_headline(part, result.patterns[part])}" for part in own]
         yield from shortened(lines, _PARTS_SHOWN)
     if rest := [result.patterns[head] for head, _ in listed[_PATTERNS_SHOWN:]]:
-        kinds = Counter(pattern.kind for pattern in rest if pattern.kind != "object")
-        among = " and ".join(count(number, kind) for kind, number in sorted(kinds.items()))
+        kinds = Counter(pattern.kind for pattern in rest)
+        others = [count(kinds[kind], noun) for kind, noun in _NOUNS.items() if kinds[kind]]
+        among = " and ".join(filter(None, [", ".join(others[:-1]), *others[-1:]]))
         yield (
             f"... and {count(len(rest), 'more pattern')}{f', including {among}' if among else ''}"
             ". The JSON file and the report list them all."
@@ -95,6 +97,8 @@ def _occurrences(result: Result) -> Iterator[str]:
     yield from shortened(lines, _PATTERNS_SHOWN, 0)
     if result.patterns[0].kind == "template":
         yield "These share only its layout, such as a frame or axes."
+    if result.patterns[0].kind == "text":
+        yield "These share only text."
     if places := sum(len(instances) - 1 for instances in details):
         yield f"Other parts of it, or its layout, show in {count(places, 'more place')}."
 
@@ -110,7 +114,7 @@ def _comparison(result: Result) -> Iterator[str]:
     )
     objects = {i.image for p in result.patterns if p.kind == "object" for i in p.instances}
     if slight := sum(each == "matched" and index not in objects for index, each in status.items()):
-        yield f"Matched only by an overlay or a template, such as a watermark or axes: {slight:,}."
+        yield f"Matched only by an overlay, a template or text, such as a watermark: {slight:,}."
 
 
 def _blind_spots(result: Result) -> Iterator[str]:
