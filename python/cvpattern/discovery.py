@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from ._util.files import PathLike
 from .collection import Collection, open_corpus
 from .dispatch import discover_in
 from .reading import Inputs
 from .reading.masks import MaskInputs
 from .results.model import Result
+from .results.verdicts import judged, read_verdicts
 from .runtime import Progress
 
 if TYPE_CHECKING:
@@ -20,6 +22,7 @@ def discover(
     against: Inputs | Collection | None = None,
     detail: str | None = None,
     masks: MaskInputs = None,
+    verdicts: PathLike | None = None,
     strict: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -43,6 +46,9 @@ def discover(
     masks : optional
         White where images are to be searched: one image for all, a mapping from images' names or
         paths to masks, or a folder of masks named like the images.
+    verdicts : str or path, optional
+        A verdicts file that a report saved. The patterns that it judges get its verdicts and
+        notes, and the dismissed come last.
     strict : bool
         Raise at an unreadable file, instead of listing it in ``skipped`` and warning.
     threads : int, optional
@@ -70,7 +76,8 @@ def discover(
     UnreadableImageError
         With ``strict``.
     """
-    return discover_in(
+    judgements = read_verdicts(verdicts)
+    result = discover_in(
         open_corpus(images),
         None if against is None else open_corpus(against),
         method=method,
@@ -83,3 +90,4 @@ def discover(
         rebuild=rebuild,
         **options,
     )
+    return judged(result, judgements)

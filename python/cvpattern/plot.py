@@ -38,7 +38,7 @@ _MATCH_COLOUR = "#5dffb0"
 def outlines(
     result: Result, image: int = 0, *, ax: Axes | None = None, labels: bool = True
 ) -> Axes:
-    """Draw an image with the outline of every instance in it.
+    """Draw an image with the outline of every instance in it, but for dismissed ones.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ def outlines(
     ax = _axes(ax)
     _background(ax, info)
     _title(ax, image_name(info))
-    for index, pattern in enumerate(result.patterns):
+    for index, pattern in result._standing.items():
         colour = pattern_colour(index)
         for instance in pattern.instances:
             if instance.image == image:

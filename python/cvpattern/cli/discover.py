@@ -14,6 +14,7 @@ from .process import keep_freed_memory
 EXAMPLES = """\b
 Examples:
   cvpattern discover photos/ --report report/
+  cvpattern discover photos/ --verdicts review.json --report report/
   cvpattern discover shelf.jpg --json result.json
   cvpattern discover test/ --against train/ --csv leaks.csv
   cvpattern discover archive.cvp --json result.json

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from functools import wraps
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +15,7 @@ from .console import note
 from .signatures import flag, replace_parameter
 
 if TYPE_CHECKING:
+    from ..results.judgements import Judgement
     from ..results.model import Result
 
 STDOUT = "-"
@@ -45,7 +46,7 @@ def with_outputs(*without: str) -> Callable[[Callable[..., None]], Callable[...,
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs:
-    """Where a result goes."""
+    """Where a result goes, and with which verdicts."""
 
     json: Annotated[str | None, _file_option("--json", "Save the result; - prints it.")] = None
     report: Annotated[
@@ -62,10 +63,32 @@ class Outputs:
     graphml: Annotated[
         Path | None, _file_option("--graphml", "Export a graph of the images that share a pattern.")
     ] = None
+    verdicts: Annotated[
+        Path | None,
+        _file_option("--verdicts", "Apply the verdicts and notes that a report saved."),
+    ] = None
+    confirmed_only: Annotated[
+        bool,
+        typer.Option(
+            "--confirmed-only",
+            help="Keep all but the confirmed patterns out of every output, pictures included.",
+        ),
+    ] = False
     quiet: Quiet = False
 
-    def check(self, inputs: Sequence[Path]) -> None:
-        """Raise unless all can be written without harm to ``inputs``, which may be folders."""
+    def check(self, inputs: Sequence[Path], judged: bool = False) -> None:
+        """Raise unless all can be written without harm to ``inputs``, which may be folders.
+
+        ``judged`` says that the result may bring verdicts of its own.
+        """
+        from ..results.documents import spare_verdicts
+
+        confirms = any(each.verdict == "confirmed" for each in self._judgements or ())
+        if self.confirmed_only and not confirms and not judged:
+            raise ValueError(
+                "--confirmed-only needs --verdicts with a file that confirms something"
+            )
+        inputs = [*inputs, *filter(None, [self.verdicts])]
         files = [file for file, _ in self._files()]
         places = [os.path.realpath(path) for path in (*files, self.report) if path]
         for file in files:
@@ -75,6 +98,7 @@ class Outputs:
                 check_writable(file, _files_of(inputs))
             if _is_image(file):  # as after `--json *.jpg`
                 raise ValueError(f"cannot write {file}: that would replace an image")
+            spare_verdicts(file)
         if self.report:
             from ..report import check_target
 
@@ -84,7 +108,11 @@ class Outputs:
         """Write every output, then the summary. The report takes longest and comes late."""
         from ..results.saving import to_json
         from ..results.summary import summarise
+        from ..results.verdicts import judged
 
+        result = judged(result, self._judgements)
+        if self.confirmed_only:
+            result = result.confirmed()
         if self.json == STDOUT:
             print(to_json(result), end="", flush=True)
         for file, write in self._files():
@@ -100,7 +128,7 @@ class Outputs:
         self.say(summarise(result))
         if self.report:
             self.say("\n" + printable(f"Open {self.report / 'index.html'} to see the evidence."))
-        elif result.patterns and self == Outputs():
+        elif result.patterns and self == Outputs(verdicts=self.verdicts):
             self.say("\nAdd --report DIR to see the evidence, or --json FILE to save it.")
 
     def say(self, text: str) -> None:
@@ -109,6 +137,12 @@ class Outputs:
             note(text)
         else:
             print(text, flush=True)
+
+    @cached_property
+    def _judgements(self) -> "tuple[Judgement, ...] | None":
+        from ..results.verdicts import read_verdicts
+
+        return read_verdicts(self.verdicts)
 
     def _files(self) -> list[tuple[Path, Callable[["Result", Path], None]]]:
         """The single files asked for, each with what writes it."""

@@ -10,9 +10,10 @@ from . import outputs
 from .console import checking, working
 
 EXAMPLES = """\b
-Example:
+Examples:
   cvpattern discover photos/ --json result.json
   cvpattern report result.json report/
+  cvpattern report result.json to-send/ --verdicts review.json --confirmed-only
 """
 
 
@@ -29,6 +30,6 @@ def command(
     with checking():
         result = load(file)
         paths = (image.source.path for image in result.images if image.source)
-        wanted.check([file, *filter(None, paths)])
+        wanted.check([file, *filter(None, paths)], judged=True)
     with working(wanted.quiet):
         wanted.write(result)

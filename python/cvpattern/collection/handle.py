@@ -17,6 +17,7 @@ from ..options.verified import VerifiedOptions
 from ..reading import Extracted, ImageLike, Inputs, gather
 from ..reading.masks import MaskInputs, Masks, single_image
 from ..results.model import Result
+from ..results.verdicts import judged, read_verdicts
 from ..runtime import Progress, Runner, runner_for
 from .adding import Changes, Update
 from .catalogue import READING, Record, delete_records, read_records
@@ -203,9 +204,10 @@ class Collection:
         -------
         Result
         """
+        judgements = read_verdicts(options.pop("verdicts", None))
         against = options.pop("against", None)
         other = None if against is None else open_corpus(against)
-        return discover_in(self._corpus, other, rebuild=rebuild, **options)
+        return judged(discover_in(self._corpus, other, rebuild=rebuild, **options), judgements)
 
     def search(
         self,
@@ -214,6 +216,7 @@ class Collection:
         box: Sequence[float] | None = None,
         mirror: bool = True,
         negatives: bool = False,
+        verdicts: PathLike | None = None,
         threads: int | None = None,
         progress: Progress | None = None,
     ) -> Result:
@@ -225,7 +228,7 @@ class Collection:
             The query. It may be one of the collection's own files.
         box : (x, y, width, height), optional
             In pixels of the full-size query.
-        mirror, negatives, threads, progress
+        mirror, negatives, verdicts, threads, progress
             As for :func:`discover`.
 
         Returns
@@ -239,8 +242,10 @@ class Collection:
 
         options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)
         runner, query = Runner(threads, progress), single_image("the query", image)
+        judgements = read_verdicts(verdicts)
         with library_settings():
-            return retrying(lambda: search(self._corpus.snapshot(), query, box, options, runner))
+            found = retrying(lambda: search(self._corpus.snapshot(), query, box, options, runner))
+        return judged(found, judgements)
 
     @property
     def _corpus(self) -> StoredCorpus:

@@ -16,11 +16,12 @@ _SIDE = 240
 
 
 def result_html(result: Result) -> str:
+    standing = list(result._standing.items())
     strips = [
         _strip(pattern.instances, f"{pattern_name(index)}: {pattern._facts}")
-        for index, pattern in enumerate(result.patterns[:_PATTERNS])
+        for index, pattern in standing[:_PATTERNS]
     ]
-    hidden = len(result.patterns) - len(strips)
+    hidden = len(standing) - len(strips)
     return template("notebook.html").render(
         headline=repr(result)[1:-1],
         summary=result.summary(),

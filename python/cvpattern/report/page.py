@@ -52,7 +52,7 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
         version=__version__,
         subject=names.subject,
         instances=sum(len(pattern.instances) for pattern in result.patterns),
-        parts=len(result.patterns) - len(families(result.patterns)),
+        parts=len(result.patterns) - len(families(dict(enumerate(result.patterns)))),
         status=Counter(result.status.values()),
         unmatchable=[image for image in images if image["status"] == "unmatchable"],
         unshown=[image for image in images if image["problem"]],
@@ -90,7 +90,7 @@ def _patterns(result: Result, pictures: list[Pictures]) -> list[dict[str, object
     links: list[list[dict[str, object]]] = [[] for _ in result.patterns]
     for link in result.links:
         links[link.pattern].append(_link(link, sample))
-    listed = families(result.patterns)
+    listed = families(dict(enumerate(result.patterns)))
     return [
         {
             "score": _score(pattern.score),

@@ -1,4 +1,4 @@
-"""A result in the formats of other tools. docs/report.md describes each."""
+"""A result, less its dismissed patterns, in the formats of other tools. See docs/report.md."""
 
 import csv
 import io
@@ -12,13 +12,14 @@ import numpy as np
 
 from .._util.files import atomic_write
 from .._util.text import printable
+from .documents import spare_verdicts
 from .labels import image_name, pattern_name
 from .model import Destination, ImageInfo, Link, Result
 from .polygons import area
 
 _INSTANCE_COLUMNS = (
     "pattern instance name kind score image path page set x y width height area points "
-    "mirrored inverted polygon visible inside"
+    "mirrored inverted polygon visible inside verdict note new"
 )
 _LINK_COLUMNS = (
     "pattern name matches score model "
@@ -31,6 +32,7 @@ _GRAPHML_TYPES = {bool: "boolean", int: "int", float: "double", str: "string"}
 
 
 def export(result: Result, encode: Callable[[Result], bytes], path: Destination) -> None:
+    spare_verdicts(path)
     with atomic_write(path, result._inputs) as file:
         file.write(encode(result))
 
@@ -43,10 +45,11 @@ def coco(result: Result) -> bytes:
     ]
     categories = [
         {"id": index + 1, "name": pattern_name(index), "supercategory": pattern.kind}
-        for index, pattern in enumerate(result.patterns)
+        | _present(verdict=pattern.verdict, note=pattern.note or None)
+        for index, pattern in result._standing.items()
     ]
     annotations: list[dict[str, object]] = []
-    for index, pattern in enumerate(result.patterns):
+    for index, pattern in result._standing.items():
         for instance in pattern.instances:
             outline = instance.polygon + 0.5  # COCO puts pixel corners at whole numbers
             if len(outline) < 3:  # pycocotools would take four numbers for a box
@@ -77,6 +80,7 @@ def coco(result: Result) -> bytes:
 
 
 def instances_csv(result: Result) -> bytes:
+    standing = result._standing
     rows = (
         [
             *(p, i, pattern_name(p), pattern.kind, round(float(pattern.score), 3)),
@@ -85,9 +89,13 @@ def instances_csv(result: Result) -> bytes:
             *(round(abs(area(instance.polygon)), 1), len(instance.points)),
             *(int(instance.mirrored), int(instance.inverted)),
             json.dumps(instance.polygon.round(2).tolist()),
-            *(round(float(instance.visible), 3), json.dumps(list(map(int, pattern.inside)))),
+            round(float(instance.visible), 3),
+            json.dumps([int(host) for host in pattern.inside if host in standing]),
+            pattern.verdict,
+            _as_text("\n".join(map(printable, pattern.note.splitlines()))),
+            int(instance.new),
         ]
-        for p, pattern in enumerate(result.patterns)
+        for p, pattern in standing.items()
         for i, instance in enumerate(pattern.instances)
     )
     return _table(_INSTANCE_COLUMNS, rows)
@@ -95,7 +103,7 @@ def instances_csv(result: Result) -> bytes:
 
 def links_csv(result: Result) -> bytes:
     rows = []
-    for link in result.links:
+    for link in _standing_links(result):
         score = round(float(link.score), 3)
         row = [link.pattern, pattern_name(link.pattern), link.matches, score, link.model]
         ends = zip(link.instances, _linked_images(result, link), link.covered, strict=True)
@@ -124,7 +132,7 @@ def graphml(result: Result) -> bytes:
     for index, image in enumerate(result.images):
         add("node", {"id": str(index)}, _node(image) | _present(status=status.get(index)))
     between = defaultdict(list)
-    for link in result.links:
+    for link in _standing_links(result):
         between[tuple(sorted(_linked_images(result, link)))].append(link)
     for (first, second), links in sorted(between.items()):
         add("edge", {"source": str(first), "target": str(second)}, _edge(result, links))
@@ -163,6 +171,11 @@ def _edge(result: Result, links: Sequence[Link]) -> dict[str, object]:
     }
 
 
+def _standing_links(result: Result) -> list[Link]:
+    standing = result._standing
+    return [link for link in result.links if link.pattern in standing]
+
+
 def _linked_images(result: Result, link: Link) -> list[int]:
     return [result.patterns[link.pattern].instances[end].image for end in link.instances]
 
@@ -173,8 +186,11 @@ def _present(**values: object) -> dict[str, object]:
 
 def _image_cells(result: Result, index: int) -> list[int | str | None]:
     image = result.images[index]
-    path = printable(image.path)
-    return [index, f"'{path}" if _NOT_TEXT.match(path) else path, image.page, image.set]
+    return [index, _as_text(printable(image.path)), image.page, image.set]
+
+
+def _as_text(cell: str) -> str:
+    return f"'{cell}" if _NOT_TEXT.match(cell) else cell
 
 
 def _table(columns: str, rows: Iterable[Sequence[object]]) -> bytes:

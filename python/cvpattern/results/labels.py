@@ -1,6 +1,6 @@
 """The words and colours that the report, the plots and the exports share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from .._util.places import parsed
 from .._util.text import first_few, printable
@@ -22,16 +22,15 @@ def pattern_colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
 
-def families(patterns: Sequence[Pattern]) -> dict[int, list[int]]:
+def families(patterns: Mapping[int, Pattern]) -> dict[int, list[int]]:
     """The patterns that are listed on their own, each with the parts that are listed under it.
 
     A part goes with its strongest host, unless it is stronger than that.
     """
-    heads: list[int] = []
+    heads: dict[int, int] = {}
     found: dict[int, list[int]] = {}
-    for index, pattern in enumerate(patterns):
-        host = min(pattern.inside, default=index)
-        heads.append(heads[host] if host < index else index)
+    for index, pattern in patterns.items():
+        heads[index] = heads.get(min(pattern.inside, default=index), index)
         found.setdefault(heads[index], []).append(index)
     return {head: parts for head, (_, *parts) in found.items()}
 

@@ -1,6 +1,5 @@
 """Reading a result from JSON."""
 
-import json
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from ..reading import source_for
 from ..reading.digests import file_digest
 from ..reading.hiding import from_stencil
 from . import records
+from .documents import reading
 from .model import ImageInfo, Instance, Link, Pattern, Result, Skipped
 from .records import FORMAT, VERSION
 
@@ -41,31 +41,16 @@ def load(path: PathLike) -> Result:
     ValueError
         If the file is damaged, is not a result, or comes from a newer version of cvpattern.
     """
-    try:
-        # Not msgspec's parser, which refuses byte-order marks, UTF-16 and names that are not UTF-8.
-        document = json.loads(Path(path).read_bytes(), object_hook=_packed)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(
-            f"{path} is not a cvpattern result, or is damaged: invalid JSON ({error})"
-        ) from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'{path} is not a cvpattern result: its "format" is not "{FORMAT}"')
-    version = document.get("version")
-    if isinstance(version, int | float) and version > VERSION:
-        raise ValueError(
-            f"{path} was written by a newer cvpattern: it has format version {version} and this "
-            f"one reads version {VERSION}; upgrade cvpattern"
-        )
-    try:
+    with reading(path, "result", (FORMAT, VERSION), _packed) as document:
         # Not strict, as JSON has one type of number and some tools write 1 as 1.0.
         record = msgspec.convert(document, records.ResultRecord, strict=False, dec_hook=_rows)
         return _result(record, Path(path).resolve().parent)
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from None
 
 
 def _packed(record: dict[str, Any]) -> dict[str, Any]:
     """Points become arrays as they are parsed: millions of live lists would slow the collector."""
+    if "digest" in record:  # an image, or the site of a verdict
+        return record
     for name in record.keys() & ("polygon", "points", "pairs"):
         if isinstance(record[name], list):
             with suppress(ValueError):  # ragged; refused later, with the other checks
@@ -90,6 +75,7 @@ def _result(record: records.ResultRecord, folder: Path) -> Result:
         skipped=tuple(Skipped(path=lost.path, reason=lost.reason) for lost in record.skipped),
         method=record.method,
         options=record.options,
+        unplaced=record.unplaced,
     )
 
 
@@ -138,7 +124,14 @@ def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
 def _pattern(record: records.PatternRecord, images: int) -> Pattern:
     instances = tuple(_instance(instance, images) for instance in record.instances)
     return Pattern(
-        score=record.score, instances=instances, kind=record.kind or "object", inside=record.inside
+        score=record.score,
+        instances=instances,
+        kind=record.kind or "object",
+        inside=record.inside,
+        verdict=record.verdict or None,
+        note=record.note or "",
+        absent=record.absent or (),
+        rank=record.rank if isinstance(record.rank, int) else None,
     )
 
 
@@ -152,6 +145,7 @@ def _instance(record: records.InstanceRecord, images: int) -> Instance:
         inverted=record.inverted,
         transform=record.transform.array if record.transform else None,
         visible=record.visible,
+        new=bool(record.new),
     )
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from .._util.arrays import Bytes, Doubles, Flags
 from .._util.text import count
 from ..reading import Source
+from .judgements import Judgement, Site, Verdict
 from .polygons import Box, bounding_box
 
 Kind = Literal["object", "overlay", "template", "text"]
@@ -93,6 +94,8 @@ class Instance:
         Maps the pattern's first instance onto this one. None if the method fits no transform.
     visible : float
         The share of the pattern that it shows: less than 1 if it is cropped or partly hidden.
+    new : bool
+        Its pattern has a verdict, which was given without this instance.
     """
 
     image: int
@@ -102,6 +105,7 @@ class Instance:
     inverted: bool = False
     transform: Doubles | None = None
     visible: float = 1.0
+    new: bool = False
 
     @property
     def bbox(self) -> Box:
@@ -179,12 +183,23 @@ class Pattern:
     inside : tuple of int
         Indices into ``Result.patterns`` of its hosts: the patterns whose instances hold some of
         this one's, as covers hold a logo.
+    verdict : {"confirmed", "dismissed"} or None
+    note : str
+        Both come from a verdicts file: see :meth:`Result.judged`.
+    absent : tuple
+        The instances of its verdict that this result lacks, kept for the next verdicts file.
+    rank : int or None
+        With verdicts, its index before the dismissed patterns were moved to the end.
     """
 
     score: float
     instances: tuple[Instance, ...]
     kind: Kind = "object"
     inside: tuple[int, ...] = ()
+    verdict: Verdict | None = None
+    note: str = ""
+    absent: tuple[Site, ...] = ()
+    rank: int | None = None
 
     def __repr__(self) -> str:
         return f"<Pattern: {self._facts}>"
@@ -199,7 +214,8 @@ class Pattern:
         instances = count(len(self.instances), "instance")
         images = count(len({instance.image for instance in self.instances}), "image")
         kind = "" if self.kind == "object" else f", {self.kind}"
-        return f"{instances} in {images}, score {self.score:.1f}{kind}"
+        verdict = f", {self.verdict}" if self.verdict else ""
+        return f"{instances} in {images}, score {self.score:.1f}{kind}{verdict}"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -254,7 +270,8 @@ class Result:
     ----------
     images : tuple of ImageInfo
     patterns : tuple of Pattern
-        Objects, overlays, templates and then text; of each kind, the strongest first.
+        Objects, overlays, templates and then text; of each kind, the strongest first. Those that
+        were dismissed come last.
     links : tuple of Link
     skipped : tuple of Skipped
     method : str
@@ -262,6 +279,8 @@ class Result:
         As they took effect.
     details : object
         The method's own stages, such as a dendrogram. Not saved.
+    unplaced : tuple
+        The verdicts that fit no pattern, each with ``verdict``, ``note`` and ``instances``.
     """
 
     images: tuple[ImageInfo, ...]
@@ -271,6 +290,7 @@ class Result:
     method: str = "verified"
     options: dict[str, object] = field(default_factory=dict)
     details: object = None
+    unplaced: tuple[Judgement, ...] = ()
 
     def __post_init__(self) -> None:
         # Copies are bound, so that patterns can be reused in a result with other images.
@@ -282,6 +302,11 @@ class Result:
         sources = (image.source for image in self.images if image.source is not None)
         files = [source.path for source in sources if source.path is not None]
         return [*files, *(Path(skipped.path) for skipped in self.skipped)]
+
+    @property
+    def _standing(self) -> dict[int, Pattern]:
+        """The patterns that were not dismissed, by their indices."""
+        return {p: each for p, each in enumerate(self.patterns) if each.verdict != "dismissed"}
 
     def _bound(self, pattern: Pattern) -> Pattern:
         pattern = replace(pattern, instances=tuple(replace(each) for each in pattern.instances))
@@ -299,10 +324,11 @@ class Result:
         """For a comparison of two sets, the outcome for each image of the first, by its index.
 
         An image is "matched" if it shares a pattern with the other set, "unmatchable" if it has
-        too few features to tell, and otherwise "unmatched". Empty without ``against``.
+        too few features to tell, and otherwise "unmatched". Dismissed patterns do not count.
+        Empty without ``against``, and after :meth:`confirmed`.
         """
         matched: set[int] = set()
-        for pattern in self.patterns:
+        for pattern in self._standing.values():
             images = {instance.image for instance in pattern.instances}
             if any(self.images[index].set == "b" for index in images):
                 matched |= images
@@ -313,8 +339,41 @@ class Result:
             if image.matchable
             else "unmatchable"
             for index, image in enumerate(self.images)
-            if image.set == "a"
+            if image.set == "a" and "only" not in self.options
         }
+
+    def judged(self, verdicts: Destination) -> "Result":
+        """A copy with the verdicts and notes of a file, in place of any that it had.
+
+        A verdict finds its pattern by the content of the images and the places in them.
+
+        Parameters
+        ----------
+        verdicts : str or path
+            A verdicts file, as a report saves it.
+
+        Raises
+        ------
+        ValueError
+            If the file is damaged, is no verdicts file, or comes from a newer version.
+        """
+        from .verdicts import judged, read_verdicts
+
+        return judged(self, read_verdicts(verdicts))
+
+    def confirmed(self) -> "Result":
+        """A result to pass on: the confirmed patterns, and nothing else.
+
+        It has only their images, each with a mask that hides all but their instances.
+
+        Raises
+        ------
+        ValueError
+            If no pattern is confirmed.
+        """
+        from .selection import confirmed
+
+        return confirmed(self)
 
     def summary(self) -> str:
         """A few lines on what was found, and on what could not be searched."""
@@ -367,11 +426,13 @@ class Result:
     def __repr__(self) -> str:
         instances = sum(len(pattern.instances) for pattern in self.patterns)
         unmatchable = sum(not image.matchable for image in self.images)
+        dismissed = len(self.patterns) - len(self._standing)
         return (
             f"<Result: {count(len(self.patterns), 'pattern')}, {count(instances, 'instance')}, "
             f"{count(len(self.images), 'image')}"
             + f", {unmatchable} unmatchable" * bool(unmatchable)
             + f", {len(self.skipped)} skipped" * bool(self.skipped)
+            + f", {count(dismissed, 'pattern')} dismissed" * bool(dismissed)
             + ">"
         )
 

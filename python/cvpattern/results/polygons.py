@@ -8,6 +8,7 @@ from ..reading import Size
 Box = tuple[int, int, int, int]  # x, y, width, height
 
 SQUARE = np.array([[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]])
+_ROWS = 64
 
 
 def project(transform: Doubles, points: Doubles) -> Doubles:
@@ -37,3 +38,30 @@ def bounding_box(polygon: Doubles, size: Size | None = None) -> Box:
         low, high = np.clip([low, high], 0, np.subtract(size, 1))
     width, height = np.maximum(high - low + 1, 1)
     return int(low[0]), int(low[1]), int(width), int(height)
+
+
+def overlap(first: Doubles, second: Doubles) -> float:
+    """Intersection over union, measured along some rows. Polygons may be concave.
+
+    Two that have no area overlap wholly if their extents agree to a pixel.
+    """
+    low, high = (np.array([ends(first, axis=0), ends(second, axis=0)]) for ends in (np.min, np.max))
+    top, bottom = low[:, 1].min(), high[:, 1].max()
+    rows = top + (np.arange(_ROWS)[:, None] + 0.5) / _ROWS * (bottom - top)
+    a, b = _crossings(first, rows), _crossings(second, rows)
+    both, either_alone = _length(a) + _length(b), _length(np.hstack([a, b]))
+    if both < 1e-6:
+        return float(max(np.ptp(low, axis=0).max(), np.ptp(high, axis=0).max()) <= 1)
+    return (both - either_alone) / (both + either_alone)
+
+
+def _crossings(polygon: Doubles, rows: Doubles) -> Doubles:
+    """(rows, edges): the x at which each edge crosses each row, or NaN."""
+    (x1, y1), (x2, y2) = polygon.T, np.roll(polygon, -1, axis=0).T
+    rise = np.where((y1 <= rows) != (y2 <= rows), y2 - y1, np.nan)
+    return np.asarray(x1 + (rows - y1) / rise * (x2 - x1))
+
+
+def _length(crossings: Doubles) -> float:
+    """Of the stretches between each odd crossing of a row and the next."""
+    return float(np.nansum(np.diff(np.sort(crossings))[:, ::2]))

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from .._util.arrays import Doubles
+from .judgements import Judgement, Site, Verdict
 from .model import Kind, Model, SetName
 
 FORMAT = "cvpattern-result"
@@ -66,6 +67,7 @@ class InstanceRecord(Struct):
     inverted: bool = False
     transform: Matrix | None = None
     visible: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    new: bool | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if not len(self.polygon.array):
@@ -78,6 +80,10 @@ class PatternRecord(Struct, kw_only=True):
     score: Score
     kind: Kind | None = None
     inside: tuple[Index, ...] = ()
+    verdict: Verdict | UnsetType | None = UNSET
+    note: str | UnsetType | None = UNSET
+    rank: Index | UnsetType | None = UNSET
+    absent: tuple[Site, ...] | UnsetType = UNSET
     instances: Annotated[list[InstanceRecord], Meta(min_length=1)]
 
 
@@ -99,3 +105,4 @@ class ResultRecord(Struct):
     skipped: list[SkippedRecord] = []
     method: str = "verified"
     options: dict[str, Any] = {}
+    unplaced: tuple[Judgement, ...] = ()

@@ -3,7 +3,7 @@
 import json
 import math
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +14,7 @@ from .._util.arrays import Doubles
 from .._util.files import PathLike, atomic_write, is_stream
 from .._util.places import way_from
 from . import records
+from .documents import spare_verdicts
 from .model import ImageInfo, Instance, Link, Pattern, Result
 
 
@@ -24,6 +25,7 @@ def to_json(result: Result) -> str:
 
 def save(result: Result, path: PathLike) -> None:
     """Write ``result`` to ``path`` as JSON, atomically, and never over one of its images."""
+    spare_verdicts(path)
     with atomic_write(path, result._inputs) as file:
         folder = None if is_stream(Path(path)) else Path(path).resolve().parent
         file.writelines(line.encode("ascii") for line in _lines(result, folder))
@@ -40,12 +42,14 @@ def _lines(result: Result, folder: Path | None) -> Iterator[str]:
         "method": result.method,
         "options": {name: _plain(value) for name, value in sorted(result.options.items())},
     }
-    sections = {
+    sections: dict[str, Iterable[Struct]] = {
         "images": (_image(image, folder) for image in result.images),
         "skipped": (records.SkippedRecord(lost.path, lost.reason) for lost in result.skipped),
         "patterns": map(_pattern, result.patterns),
         "links": map(_link, result.links),
     }
+    if result.unplaced:
+        sections["unplaced"] = result.unplaced
     yield encode(head).removesuffix("}")
     for name, section in sections.items():
         yield f',\n"{name}":['
@@ -98,6 +102,10 @@ def _pattern(pattern: Pattern) -> records.PatternRecord:
         score=round(float(pattern.score), 4),
         kind=pattern.kind,
         inside=tuple(map(int, pattern.inside)),
+        verdict=pattern.verdict or UNSET,
+        note=pattern.note or UNSET,
+        rank=UNSET if pattern.rank is None else int(pattern.rank),
+        absent=pattern.absent or UNSET,
         instances=[_instance(instance) for instance in pattern.instances],
     )
 
@@ -115,6 +123,7 @@ def _instance(instance: Instance) -> records.InstanceRecord:
         inverted=bool(instance.inverted),
         transform=transform,
         visible=round(float(instance.visible), 3),
+        new=bool(instance.new) or UNSET,
     )
 
 

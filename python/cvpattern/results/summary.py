@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from .._util.text import count, printable, shortened
+from .._util.text import count, first_few, printable, shortened
 from .labels import families, hosts, pattern_name
 from .model import ImageInfo, Kind, Pattern, Result, Status
 
@@ -17,7 +17,8 @@ _NOUNS: dict[Kind, str] = {"overlay": "overlay", "template": "template", "text":
 
 def summarise(result: Result) -> str:
     """What was found, and what could not be seen or was not looked for."""
-    blocks = (_occurrences if "query" in result.options else _findings, _comparison, _blind_spots)
+    found = _occurrences if _has_the_query(result) else _findings
+    blocks = (found, _verdicts, _comparison, _blind_spots)
     return "\n\n".join(filter(None, ("\n".join(block(result)) for block in blocks)))
 
 
@@ -25,23 +26,25 @@ def _name(image: ImageInfo) -> str:
     return printable(image.path) + (f", page {image.page}" if image.page else "")
 
 
-def _images_with_patterns(result: Result) -> set[int]:
-    return {instance.image for pattern in result.patterns for instance in pattern.instances}
+def _has_the_query(result: Result) -> bool:
+    """Whether it is a search by example, and no verdict has removed the query's own pattern."""
+    first = result.patterns[:1]
+    return "query" in result.options and not any(p.rank or p.verdict == "dismissed" for p in first)
 
 
 def _findings(result: Result) -> Iterator[str]:
     images = count(len(result.images), "image")
     skipped = f" ({count(len(result.skipped), 'file')} skipped)" if result.skipped else ""
-    if not result.patterns:
-        yield f"No patterns found in {images}{skipped}."
+    if not (standing := result._standing):
+        yield f"No patterns {'left' if result.patterns else 'found'} in {images}{skipped}."
         return
-    instances = sum(len(pattern.instances) for pattern in result.patterns)
+    instances = [instance for pattern in standing.values() for instance in pattern.instances]
     yield (
-        f"Found {count(len(result.patterns), 'pattern')} with {count(instances, 'instance')} "
-        f"in {len(_images_with_patterns(result)):,} of {images}{skipped}."
+        f"Found {count(len(standing), 'pattern')} with {count(len(instances), 'instance')} "
+        f"in {len({instance.image for instance in instances}):,} of {images}{skipped}."
     )
-    listed = list(families(result.patterns).items())
-    if parts := len(result.patterns) - len(listed):
+    listed = list(families(standing).items())
+    if parts := len(standing) - len(listed):
         yield f"Parts of other patterns, which are listed under them: {parts:,}."
     yield ""
     for head, own in listed[:_PATTERNS_SHOWN]:
@@ -66,8 +69,10 @@ def _headline(index: int, pattern: Pattern) -> str:
         if having := sum(getattr(instance, trait) for instance in pattern.instances):
             facts.append(f"{having:,} {trait}")
     facts += filter(None, [f"score {pattern.score:,.1f}", hosts(pattern)])
-    kind = "" if pattern.kind == "object" else f" ({pattern.kind})"
-    return f"{pattern_name(index)}{kind}: {', '.join(facts)}"
+    labels = ", ".join(
+        each for each in (pattern.kind, pattern.verdict) if each and each != "object"
+    )
+    return f"{pattern_name(index)}{labels and f' ({labels})'}: {', '.join(facts)}"
 
 
 def _places(pattern: Pattern, images: Sequence[ImageInfo]) -> list[str]:
@@ -84,7 +89,7 @@ def _occurrences(result: Result) -> Iterator[str]:
     if not result.patterns:
         yield f"No occurrence of {query} found."
         return
-    (_, *found), *details = (pattern.instances for pattern in result.patterns)
+    (_, *found), *details = (pattern.instances for pattern in result._standing.values())
     scores = {link.instances[1]: link.score for link in result.links if link.pattern == 0}
     images = count(len({instance.image for instance in found}), "image")
     yield f"Found {count(len(found), 'occurrence')} of {query} in {images}."
@@ -103,6 +108,27 @@ def _occurrences(result: Result) -> Iterator[str]:
         yield f"Other parts of it, or its layout, show in {count(places, 'more place')}."
 
 
+def _verdicts(result: Result) -> Iterator[str]:
+    tally = Counter(pattern.verdict for pattern in result.patterns)
+    if "only" in result.options:
+        yield "Only the confirmed patterns are here, and the rest of their images is hidden."
+    elif tally["confirmed"] or tally["dismissed"]:
+        yield (
+            f"Verdicts: {tally['confirmed']:,} confirmed, {tally['dismissed']:,} dismissed and "
+            f"not counted above, {tally[None]:,} left to judge."
+        )
+    grown = [
+        f"{pattern_name(index)} ({pattern.verdict}): {first_few(new, _IMAGES_PER_PATTERN)}"
+        for index, pattern in enumerate(result.patterns)
+        if (new := [_name(each._image) for each in pattern.instances if each.new])
+    ]
+    if grown:
+        yield f"New instances of {count(len(grown), 'judged pattern')}:"
+        yield from shortened(grown, _FILES_SHOWN)
+    if result.unplaced:
+        yield f"Verdicts that fit no pattern here, and are kept: {len(result.unplaced):,}."
+
+
 def _comparison(result: Result) -> Iterator[str]:
     if not (status := result.status):
         return
@@ -112,7 +138,9 @@ def _comparison(result: Result) -> Iterator[str]:
         + ", ".join(f"{tally[each]:,} {each}" for each in get_args(Status))
         + "."
     )
-    objects = {i.image for p in result.patterns if p.kind == "object" for i in p.instances}
+    objects = {
+        i.image for p in result._standing.values() if p.kind == "object" for i in p.instances
+    }
     if slight := sum(each == "matched" and index not in objects for index, each in status.items()):
         yield f"Matched only by an overlay, a template or text, such as a watermark: {slight:,}."
 
@@ -125,7 +153,7 @@ def _blind_spots(result: Result) -> Iterator[str]:
         yield f"Skipped {count(len(lost), 'file')}:"
         yield from shortened(lost, _FILES_SHOWN)
     two_sets = any(image.set for image in result.images)
-    if not result.options.get("within_image", True) and not two_sets:
+    if not (result.options.get("within_image", True) or two_sets or "only" in result.options):
         yield (
             "The search for repeats found only within one image was off: "
             "turn it on with --within-image (within_image=True)."
