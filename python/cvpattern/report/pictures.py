@@ -1,6 +1,7 @@
 """The report's pictures. Each image is read once, for its preview and all of its crops."""
 
 import io
+import math
 import warnings
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -11,24 +12,37 @@ from PIL import Image
 
 from .._util.arrays import Bytes
 from .._util.text import count, printable
-from ..reading import UnreadableImageError
-from ..results.crops import crop_from_image, cut, filled, fitted, read_pixels, reduced, side_needed
+from ..reading import Size, UnreadableImageError
+from ..results.crops import (
+    crop_from_image,
+    cut,
+    filled,
+    fitted,
+    magnification,
+    read_pixels,
+    reduced,
+    side_needed,
+)
 from ..results.model import ImageInfo, Instance, Result
 from ..results.polygons import project
 from ..results.rectifying import rectification_of
 from ..runtime import Runner
 from .folder import Folder
 
-_THUMBNAIL_SIDE = 320
-# The longer sides of previews and crops. Large reports take the smaller, to stay easy to send.
-_SIDES, _LARGE_REPORT_SIDES = (1600, 720), (1024, 360)
+_THUMBNAIL_SIDE, _TILE_SIDE = 320, 480
+_PREVIEW_SIDE, _LARGE_REPORT_PREVIEW_SIDE = 1600, 1024
 _LARGE_REPORT = 500  # instances
+# Crops are at full resolution, unless that makes the report too large to keep or a crop to show.
+_CROP_PIXELS_IN_ALL = 500e6
+_CROP_SIDES = (8192, 4096, 2048, 1024, _TILE_SIDE)
 _TONE_GRID = (8, 8)
 
 
 @dataclass(frozen=True)
 class Crop:
+    tile: str  # the address of a small copy, for lists
     address: str
+    resolution: float  # as a share of the image's own, at most 1
     tones: list[int]  # mean grey of each cell of a grid; -1 for those not wholly in the outline
 
 
@@ -42,9 +56,11 @@ class Pictures:
     problem: str | None = None  # why there are none
 
 
-def jpeg(pixels: Bytes) -> bytes:
+def jpeg(pixels: Bytes, fine: bool = False) -> bytes:
+    """A ``fine`` one bears magnifying, and a raised contrast."""
     content = io.BytesIO()
-    Image.fromarray(pixels).save(content, "JPEG", quality=85)
+    settings = {"quality": 95, "subsampling": 0} if fine else {"quality": 85}
+    Image.fromarray(pixels).save(content, "JPEG", **settings)
     return content.getvalue()
 
 
@@ -54,11 +70,15 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
     for pattern in result.patterns:
         for instance in pattern.instances:
             within[instance.image].append(instance)
-    large = sum(map(len, within.values())) > _LARGE_REPORT
-    sides = _LARGE_REPORT_SIDES if large else _SIDES
     # Sizes are worked out here, so that threads do not each compute a pattern's common plane.
+    full = {each: _full_size(each) for instances in within.values() for each in instances}
+    side = _crop_side(list(full.values()))
+    preview = _LARGE_REPORT_PREVIEW_SIDE if len(full) > _LARGE_REPORT else _PREVIEW_SIDE
     needed = {
-        index: max(sides[0], *(side_needed(instance, sides[1]) for instance in instances))
+        index: max(
+            preview,
+            *(np.inf if max(full[each]) <= side else side_needed(each, side) for each in instances),
+        )
         for index, instances in within.items()
     }
 
@@ -70,7 +90,11 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
             pixels = read_pixels(image, needed.get(index, _THUMBNAIL_SIDE))
         except UnreadableImageError as error:
             return Pictures(problem=error.reason)
-        return _store(pixels, within.get(index, []), sides, folder)
+        thumbnail = folder.add("thumbnail.jpg", jpeg(reduced(pixels, _THUMBNAIL_SIDE)))
+        if index not in within:
+            return Pictures(thumbnail, thumbnail)
+        crops = {e: _crop(e, pixels, fitted(full[e], side), folder) for e in within[index]}
+        return Pictures(thumbnail, folder.add("image.jpg", jpeg(reduced(pixels, preview))), crops)
 
     total = len(result.images)
     pictures = list(runner.map("Drawing", of_image, range(total), total))
@@ -78,17 +102,28 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
     return pictures
 
 
-def _store(
-    pixels: Bytes, instances: list[Instance], sides: tuple[int, int], folder: Folder
-) -> Pictures:
-    thumbnail = folder.add("thumbnail.jpg", jpeg(reduced(pixels, _THUMBNAIL_SIDE)))
-    if not instances:
-        return Pictures(thumbnail, thumbnail)
-    crops = {}
-    for instance in instances:
-        crop = cut(instance, pixels, fitted(rectification_of(instance).frame[2:], sides[1]))
-        crops[instance] = Crop(folder.add("crop.jpg", jpeg(crop)), _tones(instance, crop))
-    return Pictures(thumbnail, folder.add("image.jpg", jpeg(reduced(pixels, sides[0]))), crops)
+def _full_size(instance: Instance) -> Size:
+    """Of its frame, unless that would enlarge it more than twice, or lose some of its pixels."""
+    width, height = rectification_of(instance).frame[2:]
+    enlarged = magnification(instance, (width, height))
+    scale = np.clip(enlarged, 1, 2) / enlarged if enlarged > 0 else 1
+    return max(1, round(width * scale)), max(1, round(height * scale))
+
+
+def _crop_side(sizes: list[Size]) -> int:
+    for side in _CROP_SIDES:
+        if sum(math.prod(fitted(size, side)) for size in sizes) <= _CROP_PIXELS_IN_ALL:
+            break
+    return side
+
+
+def _crop(instance: Instance, pixels: Bytes, size: Size, folder: Folder) -> Crop:
+    crop = cut(instance, pixels, size)
+    tile = address = folder.add("crop.jpg", jpeg(crop, fine=True))
+    if max(size) > _TILE_SIDE:
+        crop = reduced(crop, _TILE_SIDE)
+        tile = folder.add("tile.jpg", jpeg(crop))
+    return Crop(tile, address, min(1, magnification(instance, size)), _tones(instance, crop))
 
 
 def _tones(instance: Instance, crop: Bytes) -> list[int]:

@@ -77,7 +77,7 @@ def thumbnail(instance: Instance, side: int) -> Bytes:
 def side_needed(instance: Instance, side: int) -> float:
     """How long its image must be read for a sharp crop that is ``side`` pixels long."""
     size = fitted(rectification_of(instance).frame[2:], side)
-    return _magnification(instance, size) * max(instance._image.width, instance._image.height)
+    return magnification(instance, size) * max(instance._image.width, instance._image.height)
 
 
 def crop_from_image(rectification: Rectification, size: Size) -> Doubles:
@@ -102,7 +102,7 @@ def cut(instance: Instance, pixels: Bytes, size: Size, fill: int = 128) -> Bytes
         x, y = (reach.min(axis=0) - 2).clip(0, (width - 1, height - 1)).astype(int)
         right, bottom = (reach.max(axis=0) + 3).clip((x + 1, y + 1), (width, height)).astype(int)
         pixels = pixels[y:bottom, x:right]
-    scale = _magnification(instance, size) * image.width / width
+    scale = magnification(instance, size) * image.width / width
     part = reduced(pixels, scale * max(pixels.shape[:2])) if scale < 0.7 else pixels
     steps = pixels.shape[1] / part.shape[1], pixels.shape[0] / part.shape[0]
     transform = transform @ _window(-x, -y, 1, 1) @ _window(0, 0, *steps)
@@ -113,7 +113,7 @@ def cut(instance: Instance, pixels: Bytes, size: Size, fill: int = 128) -> Bytes
     return np.asarray(cv2.warpPerspective(part, transform, size, borderValue=(fill,) * 3))
 
 
-def _magnification(instance: Instance, size: Size) -> float:
+def magnification(instance: Instance, size: Size) -> float:
     """Pixels of a crop of ``size`` for each pixel of the full-size image."""
     before = abs(area(instance.polygon))
     after = abs(area(project(crop_from_image(rectification_of(instance), size), instance.polygon)))

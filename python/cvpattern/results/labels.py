@@ -41,7 +41,11 @@ def hosts(pattern: Pattern) -> str:
     return numbers and f"inside Pattern{'s' * (len(pattern.inside) > 1)} {numbers}"
 
 
+def file_name(image: ImageInfo) -> str:
+    return printable(parsed(image.path).name)
+
+
 def image_name(image: ImageInfo, name: str | None = None) -> str:
     """``name``, by default the file's own, with the page if it has one."""
-    name = name or parsed(image.path).name
+    name = name or file_name(image)
     return printable(name if image.page is None else f"{name}, page {image.page}")

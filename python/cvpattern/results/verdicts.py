@@ -15,11 +15,10 @@ import msgspec
 import numpy as np
 
 from .._util.files import PathLike
-from .._util.places import parsed
-from .._util.text import printable
 from ..reading import UnreadableImageError
 from .documents import reading
 from .judgements import FORMAT, VERSION, Judgement, Site, VerdictsRecord
+from .labels import file_name
 from .model import ImageInfo, Instance, Pattern, Result
 from .polygons import overlap
 from .selection import reordered
@@ -44,7 +43,7 @@ def identity(image: ImageInfo) -> str:
     if image.source:
         with suppress(UnreadableImageError):
             return image.source.content_digest().hex()
-    facts = parsed(image.path).name, int(image.width), int(image.height), int(image.features)
+    facts = file_name(image), int(image.width), int(image.height), int(image.features)
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
@@ -64,7 +63,7 @@ class _Finder:
     def __init__(self, images: Sequence[ImageInfo], patterns: Sequence[Pattern]) -> None:
         self._patterns = patterns
         keys = [(identity(image), image.page or 1) for image in images]
-        self._names = [printable(parsed(image.path).name) for image in images]
+        self._names = [file_name(image) for image in images]
         self._within: dict[tuple[str, int], list[tuple[int, int, Instance]]] = {k: [] for k in keys}
         for p, pattern in enumerate(patterns):
             for i, instance in enumerate(pattern.instances):

@@ -3,11 +3,13 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const { images, patterns } = JSON.parse(byId("data").textContent);
+const report = JSON.parse(byId("data").textContent);
+const { images, patterns } = report;
 
-for (const image of images) image.instances = [];
+images.forEach((image, index) => Object.assign(image, { number: index + 1, instances: [] }));
 patterns.forEach((pattern, index) => {
   pattern.name = `Pattern ${index + 1}`;
+  pattern.index = index;
   pattern.number = index + 1;
   for (const part of pattern.parts ?? []) patterns[part].head = pattern; // that it is listed under
   pattern.copies = new Map(); // how many instances each of its images holds
@@ -35,8 +37,22 @@ const html = (tag, attributes = {}, ...children) =>
 const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+const numeral = (number) => number.toLocaleString("en");
+
 const count = (number, noun, plural = `${noun}s`) =>
-  `${number.toLocaleString("en")} ${number === 1 ? noun : plural}`;
+  `${numeral(number)} ${number === 1 ? noun : plural}`;
+
+const percent = (share) => (share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`);
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+
+const neighbour = (list, item, by) => list.at((list.indexOf(item) + by) % list.length);
+
+/** Replaces the children of `element`, less absent ones. */
+function fill(element, ...children) {
+  element.replaceChildren();
+  return build(element, {}, children);
+}
 
 const badge = (text, kind = text) => html("span", { class: `badge ${kind}` }, text);
 
@@ -50,6 +66,16 @@ function describe(instance) {
   const { image, pattern } = instance;
   const copy = pattern.copies.get(image) > 1 && `copy ${instance.copy}`;
   return [image.name, copy, setName(image), ...instance.flags].filter(Boolean).join(", ");
+}
+
+/** What there is to say of a pattern in one line. */
+function facts({ instances, copies, score, kind, hosts }) {
+  const extent = `${count(instances.length, "instance")} in ${count(copies.size, "image")}`;
+  return [kind !== "object" && kind, extent, `score ${score}`, hosts].filter(Boolean).join(" · ");
+}
+
+function whereabouts({ box: [x, y, width, height] }) {
+  return `${width} × ${height} px at (${x}, ${y})`;
 }
 
 function checkbox(label, checked, change) {

@@ -1,4 +1,5 @@
 // The ways to look at two instances. Each returns { figure, controls, caption, stop }.
+// A caption is a list of sentences.
 "use strict";
 
 const BLINK_MILLISECONDS = 600;
@@ -23,9 +24,7 @@ function evidence(a, b) {
   if (a === b) return "This is one instance twice: choose another.";
   const link = linkBetween(a, b);
   if (!link) return "No direct link: these two are related through other instances of the pattern.";
-  const [first, second] = link.covered.map((share) =>
-    share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`,
-  );
+  const [first, second] = link.covered.map(percent);
   const matches = count(link.matches, "match", "matches");
   const model = link.model ? ` (${link.model})` : "";
   const covering = `covering ${first} and ${second} of their images`;
@@ -40,7 +39,7 @@ function fitsStacked([, , width, height]) {
 
 function inImage(a) {
   const { image } = a;
-  const others = image.instances.filter((other) => other !== a);
+  const others = image.instances.filter((other) => other !== a && !isDismissed(other.pattern));
   const figure = html("div", { class: "panels" });
   const draw = () => {
     const layers = [
@@ -54,14 +53,14 @@ function inImage(a) {
     figure.replaceChildren(scene(image, image.preview, box, layers));
   };
   draw();
-  const zoom = checkbox("Zoom to the outline", settings.zoom, (checked) => {
+  const closer = checkbox("Zoom to the outline", settings.zoom, (checked) => {
     settings.zoom = checked;
     draw();
+    attachZoom(figure);
   });
   const whole = html("button", { click: () => openImage(image) }, "All in this image");
-  const [x, y, width, height] = a.box;
-  const place = `${width} × ${height} px at (${x}, ${y}), ${count(a.points, "matched point")}.`;
-  return { figure, controls: [zoom, whole], caption: `${place} ${whyNoPicture(image)}` };
+  const place = `${whereabouts(a)}, ${count(a.points, "matched point")}.`;
+  return { figure, controls: [closer, whole], caption: [place, whyNoPicture(image)] };
 }
 
 const whyNoPicture = (image) => (image.problem ? `No picture: ${image.problem}.` : "");
@@ -69,24 +68,36 @@ const whyNoPicture = (image) => (image.problem ? `No picture: ${image.problem}.`
 const tag = (instance, number) =>
   html("span", { class: "tag" }, html("b", {}, `${number} `), html("bdi", {}, describe(instance)));
 
+/** The part `box` of the common view, which `layers` draw in. */
+const common = (box, layers, label = {}) =>
+  svg("svg", { viewBox: viewBox(box), class: "scene", ...label }, clipped(box, placed(box), layers));
+
 /** An instance's crop, placed within `box` of the common view. */
 function layer(instance, box, filter = null) {
   const crop = build(picture(instance.crop, instance.frame), { filter }, []);
   const label = { role: "img", "aria-label": describe(instance) };
-  return svg("svg", { viewBox: viewBox(box), class: "scene", ...label }, crop, veil(instance));
+  return common(box, filter ? [crop] : [crop, ...veil(instance)], label);
 }
 
-const framed = ([, , width, height], ...layers) =>
-  html("div", { class: "pile", style: `--shape:${width / height}` }, layers);
+const framed = (...layers) => html("div", { class: "pile" }, layers);
+
+/** What every comparison of crops says of the two. */
+function account(a, b) {
+  const least = Math.min(...[a, b].map(({ resolution }) => resolution ?? 1));
+  const reduced = least < 0.95 && `Reduced to ${percent(least)}, to keep the report small.`;
+  return [howItLies(a, b), evidence(a, b), reduced];
+}
 
 function sideBySide(a, b) {
+  // In one box, the two sides show the same point of the pattern at any zoom.
+  const shared = !obstacle(a, b) && span(a, b, Math.min, Math.max);
   const panels = [a, b].map((instance, index) =>
-    framed(instance.frame, layer(instance, instance.frame), tag(instance, index + 1)),
+    framed(layer(instance, shared || instance.frame), tag(instance, index + 1)),
   );
   const figure = html("div", { class: fitsStacked(a.frame) ? "panels stacked" : "panels" }, panels);
   const unaligned = a.aligned && b.aligned ? "" : "There is no transform to align them.";
-  const notes = [evidence(a, b), unaligned, whyNoPicture(a.image) || whyNoPicture(b.image)];
-  return { figure, caption: notes.join(" ") };
+  const missing = whyNoPicture(a.image) || whyNoPicture(b.image);
+  return { figure, caption: [...account(a, b), unaligned, missing] };
 }
 
 /** Why two instances cannot be laid over each other, or nothing if they can. */
@@ -98,17 +109,19 @@ function obstacle(a, b) {
   return "";
 }
 
-function overlap({ frame: a }, { frame: b }) {
-  const [x, y] = [Math.max(a[0], b[0]), Math.max(a[1], b[1])];
-  const far = (axis) => Math.min(a[axis] + a[axis + 2], b[axis] + b[axis + 2]);
-  return [x, y, far(0) - x, far(1) - y];
+/** The box from the `near` one of two frames' starts to the `far` one of their ends. */
+function span({ frame: a }, { frame: b }, near, far) {
+  const [x, y] = [near(a[0], b[0]), near(a[1], b[1])];
+  const end = (axis) => far(a[axis] + a[axis + 2], b[axis] + b[axis + 2]);
+  return [x, y, end(0) - x, end(1) - y];
 }
 
+const overlap = (a, b) => span(a, b, Math.max, Math.min);
+
 /** Both crops in the part of the view that they share, `b` on top. */
-function pile(a, b, filters = []) {
-  const box = overlap(a, b);
-  const [bottom, top] = [a, b].map((instance, index) => layer(instance, box, filters[index]));
-  return { figure: framed(box, bottom, top), top };
+function pile(a, b) {
+  const [bottom, top] = [a, b].map((instance) => layer(instance, overlap(a, b)));
+  return { figure: framed(bottom, top), top };
 }
 
 function blink(a, b) {
@@ -125,31 +138,39 @@ function blink(a, b) {
   const timer = setInterval(() => settings.blinking && flip(), BLINK_MILLISECONDS);
   const automatic = checkbox("Keep blinking", settings.blinking, (on) => (settings.blinking = on));
   const controls = [automatic, html("button", { click: flip }, "Flip")];
-  return { figure, controls, caption: evidence(a, b), stop: () => clearInterval(timer) };
+  return { figure, controls, caption: account(a, b), stop: () => clearInterval(timer) };
 }
 
 function slider(a, b) {
   const { figure } = pile(a, b);
   const range = html("input", { type: "range", value: settings.split, "aria-label": "Divider" });
-  const move = (percent) => {
-    range.value = percent;
+  const move = (position) => {
+    range.value = position;
     settings.split = range.valueAsNumber;
     figure.style.setProperty("--split", `${settings.split}%`);
   };
+  // Once zoomed in, a drag pans, unless it starts on the divider.
+  const divider = html("div", { class: "divider" });
   const drag = (event) => {
+    if (!event.buttons || (zoom.scale > 1 && event.target !== divider)) return;
     const { left, width } = figure.getBoundingClientRect();
-    if (event.buttons) move((100 * (event.clientX - left)) / width);
+    move((100 * (event.clientX - left)) / width);
   };
+  const grab = (event) => {
+    event.stopPropagation();
+    divider.setPointerCapture(event.pointerId);
+  };
+  build(divider, { pointerdown: grab }, []);
   build(range, { input: () => move(range.value) }, []);
-  const tags = [tag(a, 1), tag(b, 2)];
-  build(figure, { class: "pile split", pointerdown: drag, pointermove: drag }, tags);
+  const marks = [tag(a, 1), tag(b, 2), divider];
+  build(figure, { class: "pile split", pointerdown: drag, pointermove: drag }, marks);
   move(settings.split);
-  return { figure, controls: [range], caption: evidence(a, b) };
+  return { figure, controls: [range], caption: account(a, b) };
 }
 
 /** The gain and offset that give `b` the brightness, contrast and polarity of `a`. */
 function exposure(a, b) {
-  const sign = a.flags.includes("inverted") === b.flags.includes("inverted") ? 1 : -1;
+  const sign = oppositeInTone(a, b) ? -1 : 1;
   const cells = [...a.tones.keys()].filter((cell) => a.tones[cell] >= 0 && b.tones[cell] >= 0);
   if (!settings.even || `${a.frame}` !== `${b.frame}` || cells.length < 6) {
     return [sign, sign < 0 ? 1 : 0];
@@ -164,29 +185,44 @@ function exposure(a, b) {
   return [gain, first.mean - gain * second.mean];
 }
 
-function greyMatrix([gain, offset]) {
-  const row = `${0.299 * gain} ${0.587 * gain} ${0.114 * gain} 0 ${offset} `;
-  return `${row.repeat(3)}0 0 0 1 0`;
+/** Turns a picture grey, and puts that in the red, green and blue `channels` that are 1. */
+function greyMatrix([gain, offset], channels) {
+  const row = [0.299 * gain, 0.587 * gain, 0.114 * gain, 0, offset];
+  return [...channels.flatMap((on) => row.map((value) => on * value)), 0, 0, 0, 1, 0].join(" ");
 }
 
-function difference(a, b) {
-  const { figure } = pile(a, b, ["url(#grey-0)", "url(#grey-1)"]);
-  const matrices = [[1, 0], exposure(a, b)].map((levels) =>
-    svg("feColorMatrix", { values: greyMatrix(levels) }),
-  );
-  const filters = matrices.map((matrix, index) =>
-    svg("filter", { id: `grey-${index}`, "color-interpolation-filters": "sRGB" }, matrix),
-  );
-  figure.firstChild.append(...filters);
-  figure.classList.add("difference");
-  const veils = [...figure.querySelectorAll(".veil, .outline")];
-  figure.append(svg("svg", { viewBox: viewBox(overlap(a, b)), class: "scene" }, veils));
+/** The two in grey, each in its `channels`, and mixed as the style sheet says for `name`. */
+function blend(a, b, name, channels, legend) {
+  const box = overlap(a, b);
+  const matrices = channels.map(() => svg("feColorMatrix"));
+  const expose = () =>
+    [[1, 0], exposure(a, b)].forEach((levels, index) =>
+      matrices[index].setAttribute("values", greyMatrix(levels, channels[index])),
+    );
+  expose();
+  const layers = [a, b].map((instance, index) => {
+    const filter = { id: `grey-${index}`, "color-interpolation-filters": "sRGB" };
+    const drawn = layer(instance, box, `url(#${filter.id})`);
+    return build(drawn, {}, [svg("filter", filter, matrices[index])]);
+  });
+  const mixed = html("div", { class: `blend ${name}` }, layers);
+  const figure = framed(mixed, common(box, [a, b].flatMap(veil)), tag(a, 1), tag(b, 2));
   const even = checkbox("Even out brightness and contrast", settings.even, (checked) => {
     settings.even = checked;
-    matrices[1].setAttribute("values", greyMatrix(exposure(a, b)));
+    expose();
   });
   const controls = `${a.frame}` === `${b.frame}` ? [even] : [];
-  return { figure, controls, caption: `Black where they agree in grey. ${evidence(a, b)}` };
+  return { figure, controls, caption: [...account(a, b), legend] };
+}
+
+const [GREY, MAGENTA, GREEN] = [[1, 1, 1], [1, 0, 1], [0, 1, 0]];
+
+const difference = (a, b) =>
+  blend(a, b, "difference", [GREY, GREY], "Black where they agree in grey.");
+
+function falseColour(a, b) {
+  const legend = "Grey where they agree, magenta where 1 is lighter, and green where 2 is.";
+  return blend(a, b, "false-colour", [MAGENTA, GREEN], legend);
 }
 
 function matches(a, b) {
@@ -194,19 +230,10 @@ function matches(a, b) {
   const pairs = link?.pairs ?? [];
   const drawn = link && pairs.length < link.matches ? ` ${pairs.length || "None"} drawn.` : "";
   const figure = matchFigure([a, b], pairs, fitsStacked(surroundings(a)));
-  return { figure, caption: evidence(a, b) + drawn };
+  return { figure, caption: [howItLies(a, b), evidence(a, b) + drawn] };
 }
 
 const overlaid = (show) => (a, b) => {
   const why = obstacle(a, b);
-  return why ? { figure: html("p", {}, why), caption: evidence(a, b) } : show(a, b);
-};
-
-const MODES = {
-  "In image": inImage,
-  "Side by side": sideBySide,
-  Blink: overlaid(blink),
-  Slider: overlaid(slider),
-  Difference: overlaid(difference),
-  Matches: matches,
+  return why ? { figure: html("p", {}, why), caption: [evidence(a, b)] } : show(a, b);
 };

@@ -113,29 +113,50 @@ function matchFigure(instances, pairs, stacked) {
   );
 }
 
-/** A button that shows an instance's crop or, without its pixels, where it lies. */
-function tile(instance, caption, click) {
-  const { image, crop, frame } = instance;
-  const [width, height] = crop ? frame.slice(2) : [image.width, image.height];
-  const content = crop
-    ? html("img", { loading: "lazy", decoding: "async", alt: "", src: crop })
-    : scene(image, null, wholeImage(image), [outline(instance)]);
-  const partial = crop && instance.part;
-  const marks = partial && svg("svg", { viewBox: viewBox(frame), class: "scene" }, veil(instance));
-  const badges = instance.flags.map((flag) => badge(flag));
-  if (instance.visible < MOSTLY_VISIBLE) {
-    badges.push(badge(`${Math.round(100 * instance.visible)}% visible`, "plain"));
-  }
-  if (image.set) badges.unshift(badge(setName(image), `set-${image.set}`));
-  if (!crop) badges.push(badge("no picture", "plain"));
+/** An instance's crop or, without its pixels, where it lies. It fills its parent. */
+function thumbnail(instance, source = instance.tile, loading = "lazy") {
+  const { image, frame } = instance;
+  if (!source) return [scene(image, null, wholeImage(image), [outline(instance)])];
+  return [
+    html("img", { loading, decoding: "async", alt: "", src: source }),
+    instance.part && svg("svg", { viewBox: viewBox(frame), class: "scene" }, veil(instance)),
+  ];
+}
+
+function shapeOf({ crop, frame, image }) {
+  return clamp(crop ? frame[2] / frame[3] : image.width / image.height, 0.4, 6);
+}
+
+/** A button that shows an instance. */
+function tile(instance, caption, click, source = instance.tile) {
+  const { image } = instance;
+  const badges = [
+    isNew(instance) && badge("new"),
+    image.set && badge(setName(image), `set-${image.set}`),
+    ...instance.flags.map((flag) => badge(flag)),
+    instance.visible < MOSTLY_VISIBLE && badge(`${percent(instance.visible)} visible`, "plain"),
+    !source && badge("no picture", "plain"),
+  ];
   const label = `${instance.pattern.name}: ${describe(instance)}`;
-  const shape = `--shape:${Math.min(Math.max(width / height, 0.5), 4).toFixed(3)}`;
+  const marks = html("span", { class: "badges" }, badges);
+  const style = `--shape:${shapeOf(instance).toFixed(3)}`;
   return html(
     "button",
-    { class: "tile", style: shape, title: label, "aria-label": label, click },
-    html("span", { class: "frame" }, content, marks, html("span", { class: "badges" }, badges)),
+    { class: "tile", style, title: label, "aria-label": label, click },
+    html("span", { class: "frame" }, thumbnail(instance, source), marks),
     caption,
   );
+}
+
+/** The columns in which `number` pictures of one shape come out widest in a box, and that width. */
+function bestGrid(number, shape, [width, height], [gap, caption]) {
+  let best = { columns: 1, width: 0 };
+  for (let columns = 1; columns <= number; columns++) {
+    const tall = height / Math.ceil(number / columns) - gap - caption;
+    const wide = Math.min(width / columns - gap, tall * shape);
+    if (wide > best.width) best = { columns, width: wide };
+  }
+  return best;
 }
 
 /** A file name that is cut at its start when it is too long, since names differ at the end. */

@@ -1,88 +1,100 @@
-// The lists of patterns and images, and their filters. Lists grow as they are scrolled.
+// The overview of the patterns, and the list of images. Both grow as they are scrolled.
 "use strict";
 
-const BATCH = { patterns: 24, images: 60 };
-const FEW_TILES = 4; // a pattern with no more takes half a row
-const FIRST_TILES = 16;
-const MORE_TILES = 200;
-const list = { tab: "patterns", items: [], drawn: 0 };
-
-const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-for (const image of images) image.key = folded(image.name);
-
-const wantedName = () => folded(byId("name").value.trim());
-const strongEnough = (pattern) => !(pattern.score < byId("score").valueAsNumber);
+const BATCH = 120;
+const SIGNS = { confirmed: "✓", dismissed: "✕" };
+// `items` have a card in the list itself, and `order` has each followed by its `parts`. `groups`
+// are as they were when the list was made, so that a verdict does not move the cards about.
+const list = { items: [], drawn: 0, order: [], parts: new Map(), groups: new Map(), focused: null };
+const cards = new Map(); // of the patterns that are drawn
+const unfolded = new Set();
 
 function patternCard(pattern) {
-  // With a name filter, the instances that pass it come first, so that they are never folded away.
-  const wanted = wantedName();
-  const isHit = (instance) => wanted !== "" && instance.image.key.includes(wanted);
-  const instances = [...pattern.instances].sort((a, b) => isHit(b) - isHit(a));
-  const strip = html("div", { class: "strip" });
-  const more = html("button", { class: "more", click: () => extend(MORE_TILES)[0].focus() });
-  let drawn = 0;
-
-  function extend(number) {
-    const tiles = instances.slice(drawn, drawn + number).map((instance) => {
-      const button = tile(instance, nameCaption(instance.image), () => openInstance(instance));
-      button.classList.toggle("hit", isHit(instance));
-      return button;
-    });
-    drawn += tiles.length;
-    more.textContent = `${(instances.length - drawn).toLocaleString("en")} more`;
-    more.remove();
-    build(strip, {}, [tiles, drawn < instances.length && more]);
-    return tiles;
-  }
-
-  extend(FIRST_TILES);
-  const parts = (pattern.parts ?? []).map((index) => patterns[index]).filter(passes);
-  const compare = () => openInstance(instances[0], "Side by side");
-  return html(
-    "article",
-    { class: instances.length <= FEW_TILES ? "pattern few" : "pattern" },
+  const shown = pattern.instances.find(({ image }) => isWanted(image)) ?? pattern.instances[0];
+  const card = html(
+    "a",
+    { class: "pattern", focus: () => (list.focused = pattern), ...linkTo({ pattern: pattern.number }) },
+    html("span", { class: "frame" }, thumbnail(shown), html("span", { class: "marks" })),
     html(
-      "header",
-      {},
-      html("h2", {}, swatch(pattern), pattern.name),
-      pattern.kind !== "object" && badge(pattern.kind),
-      html(
-        "p",
-        {},
-        `${count(instances.length, "instance")} in ${count(pattern.copies.size, "image")}`,
-        " · score ",
-        html("b", {}, `${pattern.score}`),
-        pattern.hosts && ` · ${pattern.hosts}`,
-      ),
-      html("button", { click: compare, "aria-label": `Compare in ${pattern.name}` }, "Compare"),
+      "span",
+      { class: "label" },
+      html("span", { class: "number" }, `${pattern.number}`),
+      html("b", { class: "count" }, `×${numeral(pattern.instances.length)}`),
     ),
-    strip,
-    parts.length > 0 && partsOf(parts),
+  );
+  cards.set(pattern, Object.assign(card, { pattern }));
+  markCard(card);
+  return card;
+}
+
+function markCard(card) {
+  const decision = decisionOf(card.pattern);
+  if (card.decision === decision) return;
+  card.decision = decision;
+  const { verdict, note, fresh } = decision;
+  const news = fresh.length > 0 && `${numeral(fresh.length)} new`;
+  const about = [`${card.pattern.name}: ${facts(card.pattern)}`, verdict, news, note];
+  card.title = card.ariaLabel = about.filter(Boolean).join("\n");
+  card.dataset.verdict = verdict ?? "";
+  fill(
+    card.querySelector(".marks"),
+    verdict && badge(SIGNS[verdict], verdict),
+    note && badge("note", "plain"),
+    news && badge(news, "new"),
   );
 }
 
-/** The parts of a pattern, folded away and drawn when first opened. */
-function partsOf(parts) {
-  const cards = html("div", { class: "patterns" });
-  const toggle = () => cards.firstChild ?? cards.append(...parts.map(patternCard));
-  const summary = html("summary", {}, `${count(parts.length, "part")} also seen elsewhere`);
-  return html("details", { class: "parts", toggle }, summary, cards);
+/** A pattern's cell in the grid and, if it has parts, the row that they unfold in. */
+function family(head) {
+  const cell = html("div", { class: "cell" }, patternCard(head));
+  const parts = list.parts.get(head);
+  if (!parts) return [cell];
+  const row = html("div", { class: "parts grid" });
+  const toggle = html("button", { click: () => cell.unfold(row.hidden) }, count(parts.length, "part"));
+  cell.unfold = (open) => {
+    const heading = html("h3", {}, `Parts of ${head.name} that are also seen elsewhere`);
+    if (open && !row.firstChild) row.append(heading, ...parts.map(patternCard));
+    row.hidden = !open;
+    toggle.ariaExpanded = open;
+    unfolded[open ? "add" : "delete"](head);
+  };
+  cell.unfold(unfolded.has(head));
+  return [build(cell, {}, [toggle]), row];
+}
+
+/** The grid of a group, which is made when its first card is. */
+function gridOf(group) {
+  const id = `group-${group}`;
+  if (byId(id)) return byId(id);
+  const members = list.order.filter((pattern) => list.groups.get(pattern) === group);
+  const click = () => dismissAll(members);
+  const sweep = group !== "dismissed" && html("button", { class: "link", click }, "Dismiss the rest");
+  const title = html("h2", {}, GROUPS[group], " ", html("small", {}, numeral(members.length)));
+  const grid = html("div", { id, class: "grid" });
+  byId("list").append(html("section", {}, html("header", {}, title, sweep), grid));
+  return grid;
+}
+
+function finding(image) {
+  const { length } = shownInstances(image);
+  if (length) return count(length, "instance");
+  if (image.instances.length) return `${count(image.instances.length, "instance")} not shown`;
+  return image.status === "unmatchable" ? "too little detail to match" : "nothing found";
 }
 
 function imageCard(image) {
-  const instances = image.instances.filter((instance) => strongEnough(instance.pattern));
   const badges = [
     image.set && badge(setName(image), `set-${image.set}`),
     image.status && badge(image.status),
     !image.thumbnail && badge("no picture", "plain"),
   ];
   return html(
-    "button",
-    { class: "image", title: image.name, click: () => openImage(image, list.items) },
+    "a",
+    { class: "image", title: image.name, ...linkTo({ image: image.number }) },
     html(
       "span",
       { class: "frame" },
-      scene(image, image.thumbnail, wholeImage(image), plainOutlines(instances)),
+      scene(image, image.thumbnail, wholeImage(image), plainOutlines(shownInstances(image))),
       html("span", { class: "badges" }, badges),
     ),
     nameCaption(image),
@@ -90,79 +102,68 @@ function imageCard(image) {
   );
 }
 
-function passes(pattern) {
-  const wanted = wantedName();
-  return strongEnough(pattern) && pattern.instances.some(({ image }) => image.key.includes(wanted));
-}
-
-function passingImages() {
-  const [wanted, status] = [wantedName(), byId("status").value];
-  const scored = byId("score").value !== "";
-  return images.filter(({ key, instances, ...image }) => {
-    const own = instances.length ? "with" : "without";
-    const inGroup = image.set === "b" && status !== "unmatchable" ? [""] : ["", own, image.status];
-    const strong = !scored || instances.some(({ pattern }) => strongEnough(pattern));
-    return key.includes(wanted) && inGroup.includes(status) && strong;
-  });
-}
-
-function drawMore() {
-  const batch = list.items.slice(list.drawn, list.drawn + BATCH[list.tab]);
-  const cards = batch.map(list.tab === "patterns" ? patternCard : imageCard);
-  byId("list").append(...cards);
+function drawMore(number = BATCH) {
+  const batch = list.items.slice(list.drawn, list.drawn + number);
+  for (const item of batch) {
+    if (filters.tab === "images") byId("list").append(imageCard(item));
+    else gridOf(list.groups.get(item)).append(...family(item));
+  }
   list.drawn += batch.length;
   byId("more").hidden = list.drawn === list.items.length;
   // Observing afresh reports the button again if it is still in sight.
   nearEnd.disconnect();
   nearEnd.observe(byId("more"));
-  return cards;
 }
 
-function showList(tab = list.tab) {
-  const ofPatterns = tab === "patterns";
-  const [all, passing] = ofPatterns ? [patterns, patterns.filter(passes)] : [images, passingImages()];
-  // A part has a card of its own only if the filters hide the pattern that it is listed under.
-  const items = passing.filter(({ head }) => !head || !passes(head));
-  Object.assign(list, { tab, items, drawn: 0 });
-  press(byId("tabs"), "tab", tab);
+function showList(number = BATCH) {
+  const passing = passingPatterns();
+  const standing = new Set(passing.filter((pattern) => !isDismissed(pattern)));
+  const isFolded = (pattern) => standing.has(pattern) && standing.has(pattern.head);
+  const heads = passing.filter((pattern) => !isFolded(pattern));
+  list.parts = Map.groupBy(passing.filter(isFolded), ({ head }) => head);
+  list.order = heads.flatMap((head) => [head, ...(list.parts.get(head) ?? [])]);
+  list.groups = new Map(passing.map((pattern) => [pattern, groupOf(pattern)]));
+  const ofPatterns = filters.tab === "patterns";
+  Object.assign(list, { items: ofPatterns ? heads : passingImages(), drawn: 0 });
+
+  const [all, shown] = ofPatterns ? [patterns, passing] : [images, list.items];
   const total = count(all.length, ofPatterns ? "pattern" : "image");
-  const part = passing.length < all.length ? `${passing.length.toLocaleString("en")} of ` : "";
-  byId("shown").textContent = part + total;
-  byId("status").hidden = ofPatterns;
-  byId("no-match").hidden = items.length > 0 || all.length === 0;
+  byId("shown").textContent = (shown.length < all.length ? `${numeral(shown.length)} of ` : "") + total;
+  byId("no-match").hidden = shown.length > 0 || all.length === 0;
   byId("nothing")?.toggleAttribute("hidden", !ofPatterns);
-  byId("list").className = tab;
+  byId("list").className = filters.tab;
   byId("list").replaceChildren();
-  drawMore();
+  cards.clear();
+  drawMore(number);
 }
 
-function resetFilters(tab, status = "") {
-  byId("name").value = byId("score").value = "";
-  byId("status").value = status;
-  showList(tab);
+const redrawList = () => showList(Math.max(list.drawn, BATCH));
+
+/** Moves the focus to a pattern's card, if it is listed, drawing and unfolding what that needs. */
+function focusCard(pattern) {
+  if (filters.tab !== "patterns" || !list.groups.has(pattern)) return;
+  const head = list.items.includes(pattern) ? pattern : pattern.head;
+  while (!cards.has(head)) drawMore();
+  if (head !== pattern) cards.get(head).parentNode.unfold(true);
+  cards.get(pattern).focus();
+}
+
+/** The card that lies next to `card` on the screen, in the direction [x, y]. */
+function cardBeside(card, [x, y]) {
+  const from = card.getBoundingClientRect();
+  let [best, least] = [card, Infinity];
+  for (const other of cards.values()) {
+    const to = other.getBoundingClientRect();
+    const [right, down] = [to.left - from.left, Math.round(to.top - from.top)];
+    // Sideways is the order of reading, so the end of a row leads to the start of the next.
+    const distance = y ? 1e4 * y * down + Math.abs(right) : x * (1e4 * down + right);
+    const ahead = y ? y * down > 0 : distance > 0;
+    if (to.width && ahead && distance < least) [best, least] = [other, distance];
+  }
+  return best;
 }
 
 const nearEnd = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && drawMore(), {
   rootMargin: "800px",
 });
-
-for (const button of byId("tabs").children) {
-  button.addEventListener("click", () => showList(button.dataset.tab));
-}
-for (const button of document.querySelectorAll("[data-status]")) {
-  button.addEventListener("click", () => resetFilters("images", button.dataset.status));
-}
-for (const id of ["name", "score", "status"]) byId(id).addEventListener("input", () => showList());
-byId("clear").addEventListener("click", () => resetFilters(list.tab));
-byId("more").addEventListener("click", () => {
-  const [card] = drawMore();
-  (card?.querySelector("button") ?? card)?.focus();
-});
-document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || viewer.open || event.target.matches("input")) return;
-  event.preventDefault();
-  byId("name").focus();
-});
-
-byId("inert").remove();
-showList();
+byId("more").addEventListener("click", () => drawMore());

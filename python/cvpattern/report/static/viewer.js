@@ -1,29 +1,54 @@
-// The dialog that shows one image, one instance, or two instances compared.
+// The dialog that shows one image, a pattern, one of its instances, or two of them compared.
 "use strict";
 
 const viewer = byId("viewer");
-const MODE_NAMES = Object.keys(MODES);
 const OUTLINES_LISTED = 200;
-// `step` moves to the previous or next thing; `stop` ends whatever the stage is running.
-const current = { first: null, second: null, mode: MODE_NAMES[0], step: null, stop: null };
+// By their names in the address, and in the order of their keys from 0.
+const VIEWS = new Map([
+  ["", { label: "All", show: gallery, instances: 0 }],
+  ["image", { label: "In image", show: inImage, instances: 1 }],
+  ["sides", { label: "Side by side", show: sideBySide, instances: 2 }],
+  ["blink", { label: "Blink", show: overlaid(blink), instances: 2 }],
+  ["slider", { label: "Slider", show: overlaid(slider), instances: 2 }],
+  ["difference", { label: "Difference", show: overlaid(difference), instances: 2 }],
+  ["matches", { label: "Matches", show: matches, instances: 2 }],
+  ["colour", { label: "False colour", show: overlaid(falseColour), instances: 2 }],
+]);
+// `step` moves to the previous or next instance or image; `stop` ends what the stage is running.
+const current = { pattern: null, first: null, second: null, view: "", step: null, stop: null };
 
-const neighbour = (list, item, by) => list[(list.indexOf(item) + by + list.length) % list.length];
-
-function present({ figure, controls = [], caption, stop }) {
-  current.stop?.();
-  current.stop = stop;
-  byId("stage").replaceChildren(figure);
-  byId("controls").replaceChildren(...controls);
-  byId("caption").textContent = caption;
-  if (!viewer.contains(document.activeElement)) byId("close").focus();
+function followViewer({ pattern, view = "", a, b, image }) {
+  const shown = patterns[pattern - 1];
+  if (shown) {
+    const { instances } = shown;
+    const first = instances[a - 1] ?? instances.find(isNew) ?? instances[0];
+    showPattern(first, instances[b - 1] ?? bestPartner(first), VIEWS.has(view) ? view : "");
+  } else if (images[image - 1]) {
+    showImage(images[image - 1]);
+  } else if (current.step) {
+    const last = current.pattern;
+    current.stop?.();
+    Object.assign(current, { pattern: null, step: null, stop: null });
+    viewer.close();
+    if (last) focusCard(last);
+  }
 }
 
-function openViewer(title, isInstance) {
-  byId("title").replaceChildren(...title);
-  byId("modes").hidden = byId("pair").hidden = !isInstance;
-  if (viewer.open) return;
-  viewer.showModal();
-  byId("close").focus();
+/** Opens the dialog first, since figures are laid out for the size of its stage. */
+function present(title, draw) {
+  fill(byId("title"), title);
+  for (const part of viewer.querySelectorAll(".of-pattern")) part.hidden = !current.pattern;
+  const opening = !viewer.open;
+  if (opening) viewer.showModal();
+  current.stop?.();
+  const { figure, controls = [], caption, stop } = draw();
+  current.stop = stop;
+  fill(byId("stage"), figure);
+  fill(byId("controls"), controls);
+  fill(byId("caption"), caption.filter(Boolean).map((sentence) => html("p", {}, sentence)));
+  attachZoom(figure, current.pattern?.number ?? route().image);
+  applyTones();
+  if (opening || !viewer.contains(document.activeElement)) byId("stage").focus();
 }
 
 /** The instance with the strongest link to this one, from the other set if there are two. */
@@ -37,87 +62,72 @@ function bestPartner(instance) {
   return candidates.find((other) => other.image.set !== instance.image.set) ?? candidates[0];
 }
 
-function openInstance(instance, mode = MODE_NAMES[0], partner = bestPartner(instance)) {
-  const { pattern } = instance;
-  if (current.first?.pattern !== pattern) {
+function showPattern(first, second, view) {
+  const { pattern } = first;
+  const { show, instances: needed } = VIEWS.get(view);
+  if (current.pattern !== pattern) {
     const names = pattern.instances.map(describe);
-    for (const id of ["first", "second"]) {
-      byId(id).replaceChildren();
-      build(byId(id), {}, names.map((name) => new Option(name)));
-    }
+    for (const id of ["first", "second"]) fill(byId(id), names.map((name) => new Option(name)));
   }
-  const alone = mode === MODE_NAMES[0];
   // Alone, the arrows walk through the instances; in a comparison, the first stays put.
   const step = (by) => {
-    if (alone) return openInstance(neighbour(pattern.instances, instance, by));
-    const others = pattern.instances.filter((other) => other !== instance);
-    return openInstance(instance, mode, neighbour(others, partner, by) ?? instance);
+    if (needed === 0) return stepPattern(by);
+    if (needed === 1) return openInstance(neighbour(pattern.instances, first, by));
+    const others = pattern.instances.filter((other) => other !== first);
+    return openInstance(first, view, neighbour(others, second, by));
   };
-  Object.assign(current, { first: instance, second: partner, mode, step });
-  byId("first").selectedIndex = instance.position;
-  byId("second").selectedIndex = partner.position;
-  byId("second").parentElement.hidden = alone;
-  press(byId("modes"), "mode", mode);
-  const place = `${instance.position + 1} of ${pattern.instances.length.toLocaleString("en")}`;
-  openViewer([swatch(pattern), pattern.name, html("small", {}, place)], true);
-  present(MODES[mode](instance, partner));
+  Object.assign(current, { pattern, first, second, view, step });
+  [first, second].forEach(({ position }, index) => {
+    const select = byId(index ? "second" : "first");
+    select.selectedIndex = position;
+    select.parentElement.hidden = index >= needed;
+  });
+  press(byId("modes"), "view", view);
+  byId("facts").textContent = facts(pattern);
+  const place = needed > 0 && `${first.position + 1} of ${numeral(pattern.instances.length)}`;
+  present([swatch(pattern), pattern.name, html("small", {}, place)], () => show(first, second));
+  showDecision();
 }
 
-/** Shows an image with all of its instances. The arrows move through `among`. */
-function openImage(image, among = images) {
-  current.mode = null;
-  current.step = (by) => openImage(neighbour(among, image, by), among);
-  const outlines = image.instances.map((instance) =>
-    outline(instance, { click: () => openInstance(instance) }),
-  );
-  const tiles = image.instances.slice(0, OUTLINES_LISTED).map((instance) => {
+/** Shows an image with all of its instances. The arrows move through those that are listed. */
+function showImage(image) {
+  const among = list.items.includes(image) ? list.items : images;
+  Object.assign(current, { pattern: null, step: (by) => openImage(neighbour(among, image, by)) });
+  const instances = shownInstances(image);
+  const outlines = instances.map((each) => outline(each, { click: () => openInstance(each) }));
+  const tiles = instances.slice(0, OUTLINES_LISTED).map((instance) => {
     const { pattern } = instance;
     const caption = html("span", { class: "label" }, swatch(pattern), `${pattern.number}`);
     return tile(instance, caption, () => openInstance(instance));
   });
-  const shade = outlines.length > 0 && spotlight(image, image.instances);
-  const facts = [`${image.width} × ${image.height} px`, count(image.features, "feature")];
-  facts.push(setName(image), finding(image));
-  openViewer([html("bdi", {}, image.name)], false);
-  present({
+  const shade = outlines.length > 0 && spotlight(image, instances);
+  const about = [`${image.width} × ${image.height} px`, count(image.features, "feature")];
+  about.push(setName(image), finding(image));
+  present(html("bdi", {}, image.name), () => ({
     figure: scene(image, image.preview, wholeImage(image), [shade, ...outlines]),
     controls: tiles.length ? [html("div", { class: "strip" }, tiles)] : [],
-    caption: `${facts.filter(Boolean).join(" · ")}. ${whyNoPicture(image)}`,
-  });
+    caption: [`${about.filter(Boolean).join(" · ")}.`, whyNoPicture(image)],
+  }));
 }
 
-function finding({ instances, status }) {
-  if (instances.length) return count(instances.length, "instance");
-  return status === "unmatchable" ? "too little detail to match" : "nothing found";
+function switchView(view) {
+  if (view) openInstance(current.first, view, current.second);
+  else openPattern(current.pattern);
 }
 
-const switchMode = (mode) => openInstance(current.first, mode, current.second);
-
-MODE_NAMES.forEach((mode, index) => {
-  const click = () => switchMode(mode);
-  const title = `Key ${index + 1}`;
-  byId("modes").append(html("button", { "data-mode": mode, title, click }, mode));
+[...VIEWS].forEach(([view, { label }], key) => {
+  const attributes = { "data-view": view, title: `Key ${key}`, click: () => switchView(view) };
+  byId("modes").append(html("button", attributes, label));
 });
 for (const id of ["first", "second"]) {
   byId(id).addEventListener("change", () => {
-    const { instances } = current.first.pattern;
+    const { instances } = current.pattern;
     const [first, second] = ["first", "second"].map((each) => instances[byId(each).selectedIndex]);
-    const keep = current.mode !== MODE_NAMES[0] && first !== second;
-    openInstance(first, current.mode, keep || id === "second" ? second : bestPartner(first));
+    const kept = id === "second" || (current.view !== "image" && first !== second);
+    openInstance(first, current.view, kept ? second : null);
   });
 }
 byId("previous").addEventListener("click", () => current.step(-1));
 byId("next").addEventListener("click", () => current.step(1));
-byId("close").addEventListener("click", () => viewer.close());
-viewer.addEventListener("close", () => viewer.open || current.stop?.());
-viewer.addEventListener("click", (event) => event.target === viewer && viewer.close());
-viewer.addEventListener("keydown", (event) => {
-  const modified = event.altKey || event.ctrlKey || event.metaKey;
-  if (modified || event.target.matches("select")) return;
-  const by = event.target.type !== "range" && { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  const mode = current.mode && MODE_NAMES[Number(event.key) - 1];
-  if (by) current.step(by);
-  else if (mode) switchMode(mode);
-  else return;
-  event.preventDefault();
-});
+byId("close").addEventListener("click", closeView);
+viewer.addEventListener("close", () => !viewer.open && current.step && closeView());
