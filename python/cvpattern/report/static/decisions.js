@@ -19,7 +19,7 @@ const decisionOf = (pattern) => slots.now[pattern.index];
 const isNew = ({ pattern, position }) => decisionOf(pattern).fresh.includes(position);
 const isDismissed = (pattern) => decisionOf(pattern).verdict === "dismissed";
 const hasGrown = (pattern) => decisionOf(pattern).fresh.length > 0;
-const isOpen = (pattern) => !decisionOf(pattern).verdict || hasGrown(pattern);
+const isOpen = (pattern) => !decisionOf(pattern).verdict;
 
 const alike = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);
 const isUnsaved = (slot) => !alike(slots.now[slot], slots.saved[slot]);

@@ -4,7 +4,7 @@
 const FILE_STEM = `${report.limited ? "confirmed" : "review"} ${report.subject}`.trim();
 const FILE_NAME = `${FILE_STEM.replace(/[^\p{L}\p{M}\p{N}]+/gu, "-")}.json`;
 const READING = { first: 2000, character: 70 }; // milliseconds for which a message stays
-let messageTimer;
+let messageTimer, recallTimer;
 let noteRun = {}; // what is typed in one go is undone in one go
 
 /** The toolbar and the dialog each have these. */
@@ -41,7 +41,8 @@ const withVerdict = (pattern, verdict) => [
 /** Gives a verdict, and moves on to the next pattern that needs one. Null takes a verdict away. */
 function judge(pattern, verdict) {
   const at = list.order.indexOf(pattern);
-  const next = [...list.order.slice(at + 1), ...list.order.slice(0, Math.max(at, 0))].find(isOpen);
+  const others = [...list.order.slice(at + 1), ...list.order.slice(0, Math.max(at, 0))];
+  const next = others.find(filters.verdict === "grown" ? hasGrown : isOpen);
   const label = `${pattern.name} ${verdict ?? "reopened"}`;
   decide([withVerdict(pattern, verdict)], label);
   const last = verdict && !next;
@@ -51,7 +52,7 @@ function judge(pattern, verdict) {
 }
 
 function dismissAll(members) {
-  const undecided = members.filter((pattern) => !decisionOf(pattern).verdict);
+  const undecided = members.filter(isOpen);
   const label = `${count(undecided.length, "pattern")} dismissed`;
   decide(undecided.map((pattern) => withVerdict(pattern, "dismissed")), label);
   say(`${label}.`);
@@ -63,8 +64,8 @@ function undo() {
   if (!step) return;
   say(`Undone: ${step.label}.`);
   const only = step.before.length === 1 && patterns[step.before[0][0]];
-  if (!only) redrawList();
-  else if (only !== patternAtHand()) moveTo(only);
+  if (!only || list.groups.get(only) !== groupOf(only)) redrawList();
+  if (only && only !== patternAtHand()) moveTo(only);
 }
 
 function editNote(pattern) {
@@ -145,14 +146,14 @@ function showDecision() {
   byId("grown").hidden = fresh.length === 0;
   byId("grown").textContent =
     `${count(fresh.length, "instance is", "instances are")} new since it was ${verdict}. ` +
-    "Give the verdict again to include them.";
+    "Give the verdict again to include all.";
 }
 
 function showProgress() {
   const number = (filter) => patterns.filter(VERDICT_FILTERS[filter]).length;
-  const counts = [`${numeral(number("open"))} left to judge`];
-  if (number("grown")) counts[0] += ` (${numeral(number("grown"))} with new instances)`;
-  counts.push(...["confirmed", "dismissed"].map((each) => `${numeral(number(each))} ${each}`));
+  const words = { open: "left to judge", confirmed: "confirmed", dismissed: "dismissed" };
+  if (number("grown")) words.grown = "with new instances";
+  const counts = Object.entries(words).map(([filter, word]) => `${numeral(number(filter))} ${word}`);
   const unsaved = everySlot().filter(isUnsaved).length;
   const risk = slots.unkept ? ", and this browser cannot keep them" : "";
   const last = slots.steps.at(-1);
@@ -192,10 +193,14 @@ document.addEventListener("decided", () => {
   if (!byId("printable").hidden) drawSheets();
   showReview();
 });
+// Another tab has decided something. One step there may come as many events.
 addEventListener("storage", ({ key }) => {
-  if (key && !key.includes(report.id)) return;
-  recall();
-  document.dispatchEvent(new Event("decided"));
+  if (slots.unkept || !key?.includes(report.id)) return;
+  clearTimeout(recallTimer);
+  recallTimer = setTimeout(() => {
+    recall();
+    document.dispatchEvent(new Event("decided"));
+  }, 50);
 });
 addEventListener("beforeunload", (event) => {
   if (slots.unkept && everySlot().some(isUnsaved)) event.preventDefault();
