@@ -80,6 +80,12 @@ def test_patterns_are_filtered_and_sorted(show, tmp_path):
         assert numbers(page) == "12345"
 
 
+def test_a_search_lists_the_pattern_of_its_query_first(show):
+    result = sketch(["a0 b0", "a1 b1"])
+    patterns = (result.patterns[0], replace(result.patterns[1], score=99))
+    assert numbers(show(replace(result, patterns=patterns, options={"query": "image"}))) == "12"
+
+
 def test_every_view_has_a_link_and_back_works(show, result):
     page = show(result)
     page.select_option("#kind", "object")

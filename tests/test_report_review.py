@@ -219,7 +219,13 @@ def test_a_bad_file_changes_nothing_and_a_resaved_one_loads(page):
         assert message in load(page, data)
         assert verdicts(page) == ["confirmed", "", ""]
     indented = json.dumps(json.loads(text), indent=2, sort_keys=True).replace("\n", "\r\n")
-    for data in (text.encode("utf-8-sig"), text.encode("utf-16"), indented.encode()):
+    quoted = json.dumps(json.loads(text, parse_int=str, parse_float=str))
+    for data in (
+        text.encode("utf-8-sig"),
+        text.encode("utf-16"),
+        indented.encode(),
+        quoted.encode(),
+    ):
         assert "1 gave way" in load(page, data)
         expect(page.locator("#group-dismissed .pattern")).to_have_accessible_name(
             "Pattern 1: 2 instances in 2 images · score 9 dismissed café"

@@ -35,6 +35,7 @@ def page_data(result: Result, pictures: list[Pictures], names: Names) -> dict[st
     return {
         "id": hashlib.sha256(json.dumps(judged).encode()).hexdigest()[:16],
         "subject": names.subject,
+        "searched": "query" in result.options,
         "limited": "only" in result.options,
         "rules": {
             "format": judgements.FORMAT,

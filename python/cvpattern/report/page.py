@@ -17,7 +17,7 @@ from .pictures import Pictures
 _STYLES = "report viewer sheets"
 _SCRIPTS = (  # in running order
     "common figures pose verdicts decisions route zoom tones compare gallery viewer "
-    "filters lists sheets review keys start"
+    "filters lists sheets progress review transfer keys start"
 )
 
 

@@ -142,7 +142,8 @@ def _comparison(result: Result) -> Iterator[str]:
         i.image for p in result._standing.values() if p.kind == "object" for i in p.instances
     }
     if slight := sum(each == "matched" and index not in objects for index, each in status.items()):
-        yield f"Matched only by an overlay, a template or text, such as a watermark: {slight:,}."
+        marks = "text, an overlay or a template, such as a watermark or axes"
+        yield f"Matched only by {marks}: {slight:,}."
 
 
 def _blind_spots(result: Result) -> Iterator[str]:

@@ -106,10 +106,13 @@ class _Finder:
             return
         outline, boxes = np.array(site.polygon), self._boxes[key]
         near = (boxes[:, 0] <= outline.max(0) + 1) & (boxes[:, 1] >= outline.min(0) - 1)
+        shares: dict[bytes, float] = {}  # identical files have the same outlines, many times over
         for index in np.flatnonzero(near.all(axis=1)):
             p, i, instance = self._within[key][index]
-            if (share := round(overlap(outline, instance.polygon), 2)) >= MIN_OVERLAP:
-                yield p, i, share, site.name != self._names[instance.image]
+            if (shape := instance.polygon.tobytes()) not in shares:
+                shares[shape] = round(overlap(outline, instance.polygon), 2)
+            if shares[shape] >= MIN_OVERLAP:
+                yield p, i, shares[shape], site.name != self._names[instance.image]
 
 
 def _key(site: Site) -> tuple[str, int]:

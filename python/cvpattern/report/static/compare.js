@@ -69,8 +69,10 @@ const tag = (instance, number) =>
   html("span", { class: "tag" }, html("b", {}, `${number} `), html("bdi", {}, describe(instance)));
 
 /** The part `box` of the common view, which `layers` draw in. */
-const common = (box, layers, label = {}) =>
-  svg("svg", { viewBox: viewBox(box), class: "scene", ...label }, clipped(box, placed(box), layers));
+function common(box, layers, label = {}) {
+  const attributes = { viewBox: viewBox(box), class: "scene", ...label };
+  return svg("svg", attributes, clipped(box, placed(box), layers));
+}
 
 /** An instance's crop, placed within `box` of the common view. */
 function layer(instance, box, filter = null) {

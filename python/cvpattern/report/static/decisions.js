@@ -82,7 +82,7 @@ function recall() {
   }
 }
 
-/** Unsaved items of an earlier report in this folder or, if there are none here, of this one moved. */
+/** What is unsaved of an earlier report here or, until this one is begun, of it elsewhere. */
 function strandedItems() {
   const items = withStore(storedItems) ?? [];
   const begun = items.some(({ same, here }) => same && here);
@@ -95,7 +95,7 @@ function forget(items) {
   for (const { key, here } of items) if (here) localStorage.removeItem(key);
 }
 
-/** Sets slots, given as [slot, value], in one step. Steps in a row with one `run` are undone as one. */
+/** Sets each [slot, value] in one step. Steps in a row with one `run` are undone as one. */
 function decide(values, label, run = null) {
   const changed = values.filter(([slot, value]) => !alike(slots.now[slot], value));
   if (!changed.length) return;

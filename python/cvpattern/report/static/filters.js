@@ -18,7 +18,7 @@ const VERDICT_FILTERS = {
   noted: (pattern) => decisionOf(pattern).note !== "",
 };
 const SORT_KEYS = {
-  "": ({ score }) => score,
+  "": ({ score, index }) => (report.searched ? -index : score), // a query's own pattern is first
   count: ({ instances }) => instances.length,
   size: ({ size }) => size,
 };
@@ -48,8 +48,10 @@ function qualifies(pattern) {
 const passes = (pattern) => qualifies(pattern) && [...pattern.copies.keys()].some(isLocated);
 
 /** The instances to outline in an image: the dismissed only if they were asked for. */
-const shownInstances = ({ instances }) =>
-  instances.filter(({ pattern }) => qualifies(pattern) && (filters.verdict || !isDismissed(pattern)));
+function shownInstances({ instances }) {
+  const shown = (pattern) => qualifies(pattern) && (filters.verdict || !isDismissed(pattern));
+  return instances.filter(({ pattern }) => shown(pattern));
+}
 
 function passingPatterns() {
   const [groups, key] = [Object.keys(GROUPS), SORT_KEYS[filters.sort]];

@@ -2,7 +2,8 @@
 "use strict";
 
 const TILES_AT_ONCE = 100;
-const TILE = { least: 120, gap: 12, caption: 24, small: 400 }; // in pixels; a wider one is no "small"
+// In pixels. A tile wider than `small` shows the full crop.
+const TILE = { least: 120, gap: 12, caption: 24, small: 400 };
 
 function gallery({ pattern }) {
   // What is new, or passes the name filter, comes first, so that it is never folded away.
@@ -21,7 +22,8 @@ function gallery({ pattern }) {
   function extend() {
     const tiles = instances.slice(drawn, drawn + TILES_AT_ONCE).map((instance) => {
       const source = width * devicePixelRatio > TILE.small ? instance.crop : instance.tile;
-      const button = tile(instance, nameCaption(instance.image), () => openInstance(instance), source);
+      const click = () => openInstance(instance);
+      const button = tile(instance, nameCaption(instance.image), click, source);
       button.classList.toggle("hit", isWanted(instance.image));
       return button;
     });

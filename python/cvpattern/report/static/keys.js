@@ -33,8 +33,8 @@ function listAction(key, { target }) {
 
 function reviewAction(key, event) {
   const pattern = patternAtHand();
-  // A key that is held down must not judge what has not been seen.
-  if (key in VERDICT_KEYS) return pattern && !event.repeat && (() => judge(pattern, VERDICT_KEYS[key]));
+  if (event.repeat && !"jku".includes(key)) return null; // it would judge what was not seen
+  if (key in VERDICT_KEYS) return pattern && (() => judge(pattern, VERDICT_KEYS[key]));
   if (key === "n") return pattern && (() => editNote(pattern));
   if (key === "j" || key === "k") {
     return (!viewer.open || pattern) && (() => stepPattern(key === "j" ? 1 : -1));

@@ -11,9 +11,10 @@ const unfolded = new Set();
 
 function patternCard(pattern) {
   const shown = pattern.instances.find(({ image }) => isWanted(image)) ?? pattern.instances[0];
+  const focus = () => (list.focused = pattern);
   const card = html(
     "a",
-    { class: "pattern", focus: () => (list.focused = pattern), ...linkTo({ pattern: pattern.number }) },
+    { class: "pattern", focus, ...linkTo({ pattern: pattern.number }) },
     html("span", { class: "frame" }, thumbnail(shown), html("span", { class: "marks" })),
     html(
       "span",
@@ -50,7 +51,8 @@ function family(head) {
   const parts = list.parts.get(head);
   if (!parts) return [cell];
   const row = html("div", { class: "parts grid" });
-  const toggle = html("button", { click: () => cell.unfold(row.hidden) }, count(parts.length, "part"));
+  const click = () => cell.unfold(row.hidden);
+  const toggle = html("button", { click }, count(parts.length, "part"));
   cell.unfold = (open) => {
     const heading = html("h3", {}, `Parts of ${head.name} that are also seen elsewhere`);
     if (open && !row.firstChild) row.append(heading, ...parts.map(patternCard));
@@ -68,10 +70,11 @@ function gridOf(group) {
   if (byId(id)) return byId(id);
   const members = list.order.filter((pattern) => list.groups.get(pattern) === group);
   const click = () => dismissAll(members);
-  const sweep = group !== "dismissed" && html("button", { class: "link", click }, "Dismiss the rest");
+  const sweep = html("button", { class: "link", click }, "Dismiss the rest");
   const title = html("h2", {}, GROUPS[group], " ", html("small", {}, numeral(members.length)));
   const grid = html("div", { id, class: "grid" });
-  byId("list").append(html("section", {}, html("header", {}, title, sweep), grid));
+  const header = html("header", {}, title, group !== "dismissed" && sweep);
+  byId("list").append(html("section", {}, header, grid));
   return grid;
 }
 
@@ -128,7 +131,8 @@ function showList(number = BATCH) {
 
   const [all, shown] = ofPatterns ? [patterns, passing] : [images, list.items];
   const total = count(all.length, ofPatterns ? "pattern" : "image");
-  byId("shown").textContent = (shown.length < all.length ? `${numeral(shown.length)} of ` : "") + total;
+  const part = shown.length < all.length ? `${numeral(shown.length)} of ` : "";
+  byId("shown").textContent = part + total;
   byId("no-match").hidden = shown.length > 0 || all.length === 0;
   byId("nothing")?.toggleAttribute("hidden", !ofPatterns);
   byId("list").className = filters.tab;

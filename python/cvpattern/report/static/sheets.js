@@ -6,7 +6,8 @@ const LINED_UP = "The crops are turned, flipped and scaled so that they line up.
 const PICTURES_ON_A_SHEET = 20;
 const WITH_THEIR_IMAGES = 6; // up to so many instances are also shown in their images
 
-const inset = (shape, content) => html("div", { class: "frame", style: `--shape:${shape}` }, content);
+const inset = (shape, content) =>
+  html("div", { class: "frame", style: `--shape:${shape}` }, content);
 
 function sheetFigure(instance, number, located) {
   const { image, pattern } = instance;

@@ -40,8 +40,12 @@ function checkedEntry(entry, path) {
   return { verdict, note, instances };
 }
 
+/** Some tools write numbers as text. */
+const toNumber = (value) => (typeof value === "string" && value.trim() ? Number(value) : value);
+
 function checkedSite(site, path) {
-  const { digest, page, name = "", polygon } = site ?? {};
+  const { digest, name = "" } = site ?? {};
+  const [page, polygon] = [toNumber(site?.page), site?.polygon?.map?.((xy) => xy?.map?.(toNumber))];
   const isCoordinate = (value) => typeof value === "number" && Math.abs(value) <= 1e9;
   const isPoint = (point) => isFilled(point) && point.length === 2 && point.every(isCoordinate);
   const isDigest = typeof digest === "string" && /^[0-9a-f]{64}$/i.test(digest);
@@ -96,8 +100,11 @@ function fitsOf(entry, number, imagesByContent) {
   entry.instances.forEach((site, s) => {
     const copies = imagesByContent.get(contentKey(site));
     if (copies) present++;
+    const shares = new Map(); // identical files have the same outlines, many times over
     for (const { pattern, position, polygon, image } of copies?.flatMap((e) => e.instances) ?? []) {
-      const share = hundredths(outlineOverlap(site.polygon, polygon));
+      const key = copies.length > 1 ? `${polygon}` : polygon;
+      if (!shares.has(key)) shares.set(key, outlineOverlap(site.polygon, polygon));
+      const share = hundredths(shares.get(key));
       if (share < report.rules.minOverlap) continue;
       if (!pairs.has(pattern)) pairs.set(pattern, []);
       pairs.get(pattern).push({ share, renamed: site.name !== image.file, s, i: position });

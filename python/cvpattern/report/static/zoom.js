@@ -60,7 +60,8 @@ function dragStage(event) {
   if (!held.dragging && apart(held.at, event) < DRAG_PIXELS) return;
   const other = [...pointers.values()].find((each) => each !== held);
   if (other) {
-    zoomBy(apart(event, other.at) / (apart(held.at, other.at) || 1), sharesAt(held.scene, other.at));
+    const factor = apart(event, other.at) / (apart(held.at, other.at) || 1);
+    zoomBy(factor, sharesAt(held.scene, other.at));
   } else if (zoom.scale > 1) {
     byId("stage").setPointerCapture(event.pointerId); // so that the drag ends in no click
     const [from, to] = [held.at, event].map((point) => sharesAt(held.scene, point));
@@ -72,7 +73,8 @@ function dragStage(event) {
 function wheelStage(event) {
   if (!zoom.boxes.size) return;
   event.preventDefault();
-  const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1); // Ctrl: a pinch
+  // A pinch on a touchpad comes as small turns of the wheel, with Ctrl.
+  const pixels = event.deltaY * (event.deltaMode ? 30 : 1) * (event.ctrlKey ? 4 : 1);
   zoomBy(2 ** clamp(-pixels / 300, -1, 1), sharesAt(sceneUnder(event), event));
 }
 
