@@ -42,8 +42,9 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
     images = data["images"]
     static = files(__package__) / "static"
 
-    def asset(name: str) -> str:
-        return folder.add(name, (static / name).read_bytes())
+    def joined(names: str, suffix: str) -> str:
+        parts = ((static / f"{name}.{suffix}").read_bytes() for name in names.split())
+        return folder.add(f"report.{suffix}", b"\n".join(parts))
 
     return template("index.html").render(
         result=result,
@@ -59,6 +60,6 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
         ],
         options={name: names.discreet(str(value)) for name, value in result.options.items()},
         data=data,
-        styles=[asset(f"{name}.css") for name in _STYLES.split()],
-        scripts=[asset(f"{name}.js") for name in _SCRIPTS.split()],
+        stylesheet=joined(_STYLES, "css"),
+        script=joined(_SCRIPTS, "js"),
     )

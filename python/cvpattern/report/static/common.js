@@ -1,5 +1,5 @@
 // The result, and helpers for building elements. Text only ever enters the page as text nodes.
-// These are classic scripts that share one scope, since browsers refuse modules opened from disk.
+// The scripts are joined into one, in one scope, since browsers refuse modules opened from disk.
 "use strict";
 
 const byId = (id) => document.getElementById(id);

@@ -1,7 +1,7 @@
 // The overview of the patterns, and the list of images. Both grow as they are scrolled.
 "use strict";
 
-const BATCH = 120;
+const BATCH = 66;
 const SIGNS = { confirmed: "✓", dismissed: "✕" };
 // `items` have a card in the list itself, and `order` has each followed by its `parts`. `groups`
 // are as they were when the list was made, so that a verdict does not move the cards about.
@@ -168,6 +168,6 @@ function cardBeside(card, [x, y]) {
 }
 
 const nearEnd = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && drawMore(), {
-  rootMargin: "800px",
+  rootMargin: "300px",
 });
 byId("more").addEventListener("click", () => drawMore());
