@@ -6,7 +6,7 @@ from contextlib import closing
 from PIL import Image
 
 from cvpattern.results.saving import to_json
-from scenes import clutter, scenes_with
+from scenes import clutter, grid, ornament, page_with, scenes_with
 
 ART = clutter(900, 100, 84)
 
@@ -19,6 +19,18 @@ def write_scenes(folder, count, seed=0, art=ART):
     for path, scene in zip(paths, scenes, strict=True):
         Image.fromarray(scene).save(path)
     return dict(zip(paths, corners, strict=True))
+
+
+def write_figures(folder):
+    """Two figures and a page. Returns the image and the corners of each copy of one panel."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (one, here), (other, there) = (
+        grid([clutter(seed, 160, 140) for seed in seeds], 3)
+        for seeds in ((1, 2, 3, 4, 5, 1), (6, 1, 7))
+    )
+    for number, image in enumerate([one, other, page_with(ornament(1, 120), 0, (300, 300))[0]]):
+        Image.fromarray(image).save(folder / f"{number}.png")
+    return [(0, here[0]), (0, here[5]), (1, there[1])]
 
 
 def same(result, other):
@@ -36,9 +48,11 @@ def stored(collection):
 
 
 def as_first_release(collection):
-    """Gives a collection the columns that version 0.1 wrote."""
+    """Gives a collection of photographs the columns and the versions that 0.1 wrote."""
     with closing(sqlite3.connect(collection)) as db:
         db.executescript("ALTER TABLE images DROP depth; ALTER TABLE images DROP reading")
+        db.executescript("UPDATE settings SET value = 1 WHERE name = 'extraction'")
+        db.executescript("PRAGMA user_version = 1")
 
 
 class Stages(dict):

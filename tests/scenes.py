@@ -152,3 +152,86 @@ def pattern_at(result, places, least=0.7):
     seen = [(p.kind, [(i.image, i.bbox) for i in p.instances][:12]) for p in result.patterns[:8]]
     assert len(found) == 1, f"{len(result.patterns)} patterns: {seen}"
     return found[0]
+
+
+def stamp(seed, side=150):
+    """A ring with lettering in and along it, dark on white."""
+    rng = np.random.default_rng(seed)
+    picture = Image.new("L", (side, side), 255)
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(side // 8)
+    draw.ellipse((3, 3, side - 4, side - 4), outline=0, width=3)
+    letters = iter(rng.choice(list("ABCDEFGHKLMNPRSTUVWXYZ"), 40))
+    for row in (0.42, 0.58):
+        word = "".join(next(letters) for _ in range(4))
+        draw.text((side / 2, row * side), word, 0, font, "mm", stroke_width=0.5)
+    for degrees in range(0, 360, 22):
+        layer = Image.new("L", picture.size, 0)
+        ImageDraw.Draw(layer).text((side / 2, side / 7), next(letters), 255, font, "mm")
+        picture.paste(0, mask=layer.rotate(degrees, Image.Resampling.BILINEAR))
+    return np.array(picture)
+
+
+def printed(page, art, centre, degrees=0, ink=1.0):
+    """Prints ``art`` over whatever ``page`` shows there, and returns where its corners went."""
+    layer = np.full_like(page, 255)
+    corners = paste(layer, art, centre, degrees)
+    page[...] = page * (1 - ink * (1 - layer / 255))
+    return corners
+
+
+def page_with(art, seed, centre, size=(620, 877), type_height=13):
+    """A page of type that runs around ``art``, and the corners of that."""
+    page, (height, width) = text_page(seed, size, type_height), art.shape
+    x, y = centre[0] - width // 2, centre[1] - height // 2
+    page[max(y - 14, 0) : y + height + 14, max(x - 14, 0) : x + width + 14] = 240
+    return page, paste(page, art, centre)
+
+
+def worn(art, seed):
+    """Another impression: its ink has spread, and has not taken in places."""
+    rng = np.random.default_rng(seed)
+    gaps = cv2.GaussianBlur(rng.normal(size=art.shape), (0, 0), 2)
+    spread = cv2.GaussianBlur(art, (0, 0), 1.2) < rng.uniform(100, 170)
+    return np.where(spread & (gaps < 1.3 * gaps.std()), 40, 240).astype(np.uint8)
+
+
+def aged(page, seed, behind=None):
+    """Stained and grainy, with a dark edge; and showing the page ``behind`` it through."""
+    rng = np.random.default_rng(seed)
+    height, width = page.shape
+    stains = cv2.resize(
+        rng.uniform(0.7, 0.85, (6, 5)), (width, height), None, 0, 0, cv2.INTER_CUBIC
+    )
+    tones = page * stains
+    if behind is not None:
+        tones *= 0.85 + 0.15 * cv2.GaussianBlur(behind[:, ::-1], (0, 0), 1) / 240
+    edge = clutter(99, 24, height) * 0.5  # of the book, which is the same on all its pages
+    tones[:, :24] = edge
+    return noisy(tones, seed, 4)
+
+
+def grid(panels, columns, gutter=12, ground=255, margin=30):
+    """Panels of one size in rows, and the corners of each."""
+    height, width = panels[0].shape[:2]
+    rows = -(-len(panels) // columns)
+    size = np.multiply((rows, columns), (height + gutter, width + gutter)) - gutter + 2 * margin
+    page, corners = np.full((*size, *panels[0].shape[2:]), ground, np.uint8), []
+    for number, panel in enumerate(panels):
+        row, column = divmod(number, columns)
+        x, y = margin + column * (width + gutter), margin + row * (height + gutter)
+        page[y : y + height, x : x + width] = panel
+        corners.append(box(x, y, width, height))
+    return page, corners
+
+
+def scatter(seed, label="12.5"):
+    """A flow plot: a cloud of dots in a frame, with a gate and its figure."""
+    rng = np.random.default_rng(seed)
+    picture = Image.new("L", (240, 240), 255)
+    draw = ImageDraw.Draw(picture)
+    for x, y in rng.normal((110, 125), 38, (500, 2)).clip(25, 215):
+        draw.ellipse((x - 1, y - 1, x + 1, y + 1), 0)
+    draw.rectangle((20, 20, 220, 220), outline=0, width=2)
+    draw.rectangle((130, 40, 210, 120), outline=0)
+    draw.text((170, 24), label, 0, ImageFont.load_default(14))
+    return np.array(picture)

@@ -12,7 +12,7 @@ import distributed
 import pytest
 
 import cvpattern
-from archives import same, sizes, write_scenes
+from archives import same, sizes, write_figures, write_scenes
 from cvpattern.features.pictures import _cache_of_process
 from cvpattern.neighbours import Shard
 from cvpattern.results.saving import to_json
@@ -52,6 +52,16 @@ def local(scans):
     result = cvpattern.discover(scans)
     assert sizes(result) == [16]
     return result
+
+
+def test_pages_and_figures_give_the_same_result(client, tmp_path):
+    write_figures(folder := tmp_path / "figures")
+    result = cvpattern.discover(folder, client=client)
+    assert sizes(result) == [3]
+    assert same(result, cvpattern.discover(folder))
+    collection = cvpattern.Collection(tmp_path / "a.cvp")
+    collection.add(folder, client=client)
+    assert same(collection.discover(client=client), result)
 
 
 def test_each_worker_holds_a_share_of_the_descriptors(client, scans, local):

@@ -13,7 +13,7 @@ import cvpattern
 from archives import as_first_release, same, sizes, write_scenes
 from cvpattern import Collection
 from cvpattern.collection import BadCollectionError, StaleCollectionWarning, adding
-from cvpattern.collection.database import uri_of
+from cvpattern.collection.database import VERSION, uri_of
 from cvpattern.reading import Source
 from sample_files import texture
 
@@ -100,7 +100,7 @@ def test_a_network_share_is_no_host_to_sqlite(tmp_path):
     Collection("a%20#.cvp")
     share = PurePosixPath(f"/{tmp_path}/a%20#.cvp")  # it has the two slashes of one
     with closing(sqlite3.connect(uri_of(share), uri=True)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (1,)
+        assert db.execute("PRAGMA user_version").fetchone() == (VERSION,)
 
 
 @pytest.mark.parametrize("moved", [False, True])
@@ -124,7 +124,7 @@ def test_files_that_the_first_release_misread_are_read_again(monkeypatch, moved)
         adding, "extract_content", lambda s, *r: read.append(s.name) or extract(s, *r)
     )
     changes = Collection("a.cvp").add("scans")
-    assert (read, changes.changed) == ([name], () if moved else (name,))
+    assert (name in read, changes.changed) == (True, () if moved else (name,))
     assert same(cvpattern.discover("a.cvp", rebuild=True), cvpattern.discover("scans"))
 
 

@@ -144,7 +144,7 @@ def foreign_database(data):
     [
         (lambda data: b"notes", "not a cvpattern collection"),
         (foreign_database, "not a cvpattern collection"),
-        (lambda data: data[:60] + (2).to_bytes(4) + data[64:], "newer cvpattern"),
+        (lambda data: data[:60] + (99).to_bytes(4) + data[64:], "newer cvpattern"),
         (lambda data: data[:80], "damaged"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:-100], "damaged"),

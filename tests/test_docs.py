@@ -54,7 +54,8 @@ def run(page, scratch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_snippets_run(page, tmp_path):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    for folder in ("examples", "docs/samples"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
     done = run(page, tmp_path)
     assert done.returncode == 0, done.stdout
 

@@ -19,7 +19,7 @@ def test_a_whole_summary():
         r"    photos/blank\udcff.png",
         "Skipped 1 file:",
         "    photos/empty.jpg: the file is empty",
-        "The search for repeats found only within one image was off: "
+        "The search for repeats within one photograph or panel was off: "
         "turn it on with --within-image (within_image=True).",
     ]
 

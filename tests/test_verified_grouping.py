@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import cvpattern
-from scenes import box, chart, clutter, figure, lettered, noisy, paste, pattern_at, scenes_with
+from scenes import box, chart, clutter, lettered, noisy, paste, pattern_at, scenes_with
 
 
 def test_covers_that_share_a_logo_stay_apart_and_the_logo_is_a_pattern():
@@ -207,19 +207,6 @@ def test_a_copied_chart_stands_out_among_others_of_its_template():
     result = cvpattern.discover([chart(1), noisy(chart(1), 1), chart(2), chart(3), chart(4)])
     assert [pattern.kind for pattern in result.patterns] == ["object", "template"]
     assert {instance.image for instance in result.patterns[0].instances} == {0, 1}
-
-
-@pytest.mark.parametrize("second", [[7, 8, 2, 9, 10, 11], [7, 2, 8, 9, 10, 11]])
-def test_a_reused_panel_is_outlined_without_the_layout_around_it(second):
-    result = cvpattern.discover([figure(range(1, 7)), figure(second)])
-    places = [(0, box(250, 40, 200, 180)), (1, box(30 + 220 * second.index(2), 40, 200, 180))]
-    panel = pattern_at(result, places, 0.85)
-    assert [pattern for pattern in result.patterns if pattern.kind == "object"] == [panel]
-
-
-def test_figures_that_share_only_their_layout_give_only_templates():
-    result = cvpattern.discover([figure(range(6 * n, 6 * n + 6)) for n in range(4)])
-    assert {pattern.kind for pattern in result.patterns} == {"template"}
 
 
 def test_a_one_bit_copy_is_no_template():

@@ -7,6 +7,7 @@ void bind_pruning(pybind11::module_ module);
 void bind_hierarchy(pybind11::module_ module);
 void bind_pairs(pybind11::module_ module);
 void bind_motions(pybind11::module_ module);
+void bind_layout(pybind11::module_ module);
 void bind_verified(pybind11::module_ module);
 
 }  // namespace cvpattern::bindings
@@ -18,5 +19,6 @@ PYBIND11_MODULE(_core, module) {
   bind_hierarchy(module.def_submodule("hierarchy"));
   bind_pairs(module.def_submodule("pairs"));
   bind_motions(module.def_submodule("motions"));
+  bind_layout(module.def_submodule("layout"));
   bind_verified(module.def_submodule("verified"));
 }

@@ -15,7 +15,7 @@ namespace {
 constexpr int kMaxSide = 1 << 14;
 using Size = std::pair<int, int>;
 using PictureArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::int32_t>, Size,
-                                 std::optional<Array<std::uint8_t>>>;
+                                 std::optional<Array<std::uint8_t>>, bool>;
 using LinkArrays = std::tuple<int, int, int, int, Array<double>, Array<float>, Array<int>,
                               Array<int>, Array<Evidence>>;
 
@@ -32,13 +32,14 @@ int checked_variant(int code) {
 }
 
 Picture picture_of(const PictureArrays& arrays) {
-  const auto& [keypoints, descriptors, isolation, size, pixels] = arrays;
+  const auto& [keypoints, descriptors, isolation, size, pixels, typeset] = arrays;
   const Grid grid = checked_grid(size);
   const int width = grid.width, height = grid.height;
   Picture picture{rows<Keypoint>(keypoints, "keypoints"),
                   rows<Descriptor>(descriptors, "descriptors"),
                   rows<std::int32_t>(isolation, "isolation"),
-                  {nullptr, width, height}};
+                  {nullptr, width, height},
+                  typeset};
   require(picture.descriptors.size() == picture.keypoints.size() &&
               picture.isolation.size() == picture.keypoints.size(),
           "a picture needs one descriptor and one isolation for each keypoint");
@@ -148,8 +149,7 @@ py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& ar
     for (auto& [link, a, b, score] : pattern.links) {
       used.append(py::make_tuple(to_arrays(std::move(link)), a, b, score));
     }
-    patterns.append(py::make_tuple(static_cast<int>(pattern.kind), pattern.score, instances, used,
-                                   pattern.inside));
+    patterns.append(py::make_tuple(pattern.score, instances, used));
   }
   return patterns;
 }
@@ -165,7 +165,7 @@ void bind_verified(py::module_ module) {
   PYBIND11_NUMPY_DTYPE(Keypoint, x, y, scale, angle);
   PYBIND11_NUMPY_DTYPE(Candidate, feature, picture, variant, keypoint);
   PYBIND11_NUMPY_DTYPE(Evidence, surprise, differing, elsewhere, ground, frame, identical, compared,
-                       cut);
+                       cut, contrast, typeset);
   module.attr("CANDIDATE") = py::dtype::of<Candidate>();
   module.attr("EVIDENCE") = py::dtype::of<Evidence>();
   module.attr("REGION_CELL") = kRegionCell;

@@ -18,7 +18,8 @@ struct Picture {
   // For each feature, the squared distance to its kIsolationRank-th nearest in this picture. It
   // tells how near an unrelated descriptor comes, however many copies other pictures hold.
   Span<std::int32_t> isolation;
-  Pixels pixels;  // has the size always, and data unless the features came without an image
+  Pixels pixels;         // has the size always, and data unless the features came without an image
+  bool typeset = false;  // it is a page or a figure, and most of its features are of type
 
   Grid grid() const { return region_grid(pixels.width, pixels.height); }
 };

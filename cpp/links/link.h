@@ -20,7 +20,9 @@ struct Evidence {
   float frame = 0;         // between copies and crops, the share of the larger frame that both show
   bool identical = false;  // the two pictures have the same pixels, and the map moves none
   bool compared = false;   // there were pixels; if not, all but the surprise keeps its default
-  bool cut = false;  // it is the lesser part of a link, so the pictures agree beyond its regions
+  bool cut = false;    // it is the lesser part of a link, so the pictures agree beyond its regions
+  float contrast = 0;  // grey levels: the usual deviation in its patches, where they are fainter
+  bool typeset = false;  // both pictures are: see Picture
 };
 
 struct Link {

@@ -59,6 +59,9 @@ struct SignificanceOptions {
   double patches_per_trial = 2.25;  // they overlap: 12 pixels wide and 8 apart
   double edges_per_corner = 3;      // unrelated edges often agree
   double patch_chance = 0.2;        // that a patch agrees under a wrong map
+  // A heat map or a table has a few numbers where a photograph has a patch of pixels.
+  double some_blocks = 0.4, all_blocks = 0.65;  // block_share, between which the evidence falls
+  double block_rarity = 0.25;                   // to this share
   // In a line drawing a bent line fits many another, all along its length.
   float drawing_ground = 0.5F;  // the share of plain ground that makes one
   double drawing_matches = 9;   // distinct matches, past three, until its patches count in full
@@ -129,14 +132,16 @@ struct LinkOptions {
   RepeatOptions repeats;
   SignificanceOptions significance;
 
-  float max_stretch = 4;        // SIFT does not match across more foreshortening,
-  float max_scale = 32;         // nor across a greater change of size
-  int seeds_across = 7;         // the disc of a dense proposal: enough for some to fall on texture
-  double grain_quantile = 0.3;  // of the keypoints' sizes, which tells how blurred a place is
-  float relief_share = 0.2F;    // of the corners off the plane, from which the thing is a solid
-  float affine_error = 1;       // pixels: a homography this near an affine map is called one
-  float min_surprise = 5;       // too little for any collection
-  float plain_bonus = 1.3F;     // factor: a symmetric thing is not a mirrored copy of its twin
+  float max_stretch = 4;  // SIFT does not match across more foreshortening,
+  float max_scale = 32;   // nor across a greater change of size
+  int seeds_across = 7;   // the disc of a dense proposal: enough for some to fall on texture
+  std::size_t min_rare_seeds = 10;  // matches that are not bursty, to start from those alone,
+  double rare_share = 0.3;          // if they are this share of all
+  double grain_quantile = 0.3;      // of the keypoints' sizes, which tells how blurred a place is
+  float relief_share = 0.2F;        // of the corners off the plane, from which the thing is a solid
+  float affine_error = 1;           // pixels: a homography this near an affine map is called one
+  float min_surprise = 5;           // too little for any collection
+  float plain_bonus = 1.3F;         // factor: a symmetric thing is not a mirrored copy of its twin
 
   // Without pixels, a region is drawn around the matches.
   float stray_factor = 2.3F;         // those this many median distances out are taken for chance

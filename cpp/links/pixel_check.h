@@ -23,9 +23,8 @@ class PixelCheck {
   bool passes(TrackedLink& link);
 
  private:
+  std::vector<Match> seeds_of(const TrackedLink& link) const;
   void adopt(const Agreement& found, TrackedLink& link) const;
-  void shed_strays(TrackedLink& link, FloodTask task, const Agreement& found);
-  void look_within_panels(TrackedLink& link, FloodTask task, const Agreement& found);
   void rematch(TrackedLink& link) const;
 
   const Picture &a_, &b_;

@@ -63,6 +63,12 @@ bool same_features(const Picture& a, const Picture& b) {
          std::equal(a.descriptors.begin(), a.descriptors.end(), b.descriptors.begin());
 }
 
+// In small type few features recur, but the patches show every letter.
+bool pixels_prove(const TrackedLink& link, const SignificanceOptions& options) {
+  return link.patches && link.patches->corners >= options.block_corners &&
+         link.evidence.differing < options.block_exact_differing;
+}
+
 // Whether the link is a dense block of matches that is many features wide, as a whole page or one
 // stamp of many is. A word or two that recur in a text are not.
 bool is_dense_block(const Picture& a, const TrackedLink& link, const SignificanceOptions& options) {
@@ -77,11 +83,8 @@ bool is_dense_block(const Picture& a, const TrackedLink& link, const Significanc
   const auto enclosed =
       std::count_if(a.keypoints.begin(), a.keypoints.end(),
                     [&](const Keypoint& k) { return hull.distance(position(k)) == 0; });
-  // In small type few features recur, but the patches show every letter.
-  const bool pixels_prove_it = link.patches && link.patches->corners >= options.block_corners &&
-                               link.evidence.differing < options.block_exact_differing;
   return hull.width() > options.block_width * quantile(scales, 0.5) &&
-         (points.size() > options.block_density * enclosed || pixels_prove_it);
+         (points.size() > options.block_density * enclosed || pixels_prove(link, options));
 }
 
 // The number of matches that tell this thing from others of its kind.
@@ -101,6 +104,7 @@ double distinct_matches(const Picture& a, const Picture& b, const TrackedLink& l
           (differing < options.exact_differing ? options.min_words_exact : options.min_words) ||
       (turned >= std::max(options.min_turned_words, options.min_turned_share * matches) &&
        differing < options.turned_differing);
+  if (a.typeset && b.typeset && pixels_prove(link, options)) return turned;
   if (varied && is_dense_block(a, link, options)) return turned;
   return words *
          std::max((options.bursty_share + options.bursty_span - bursty) / options.bursty_span, 0.0);
@@ -113,13 +117,20 @@ double patch_surprise(const PatchCounts& patches, const SignificanceOptions& opt
   return binomial_surprise(successes, trials, options.patch_chance);
 }
 
+// The share of their evidence that is left to pictures of flat blocks.
+double rarity(float blocks, const SignificanceOptions& options) {
+  const double common = (blocks - options.some_blocks) / (options.all_blocks - options.some_blocks);
+  return 1 - (1 - options.block_rarity) * std::clamp(common, 0.0, 1.0);
+}
+
 }  // namespace
 
 float surprise_of(const Picture& a, const Picture& b, const TrackedLink& link,
                   const SignificanceOptions& options) {
   if (link.matches.size() < 4 || link.region_a.empty() || link.region_b.empty()) return 0;
   const double of_patches = patch_surprise(link.patches.value_or(PatchCounts{}), options);
-  if (link.features.empty()) return static_cast<float>(of_patches);
+  const double rare = rarity(link.blocks, options);
+  if (link.features.empty()) return static_cast<float>(rare * of_patches);
   const double distinct = distinct_matches(a, b, link, options);
   if (distinct < options.min_distinct) return 0;
 
@@ -133,7 +144,7 @@ float surprise_of(const Picture& a, const Picture& b, const TrackedLink& link,
   const bool drawing = link.evidence.ground > options.drawing_ground;
   const double weight = distinct / link.features.size() *
                         (drawing ? std::min(beyond_fit / options.drawing_matches, 1.0) : 1);
-  return static_cast<float>(poisson_surprise(beyond_fit, expected) + weight * of_patches);
+  return static_cast<float>(rare * (poisson_surprise(beyond_fit, expected) + weight * of_patches));
 }
 
 double link_score(const Evidence& evidence, std::int64_t features) {

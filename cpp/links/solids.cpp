@@ -20,8 +20,6 @@ std::vector<Match> sample(const TrackedLink& link, std::size_t count) {
 bool meet(const TrackedLink& first, const TrackedLink& second, const SolidOptions& options) {
   // Scraps that prove nothing alone, such as words of a text, do not add up to a thing.
   if (first.evidence.surprise <= 0) return false;
-  // The gutters and labels around a panel are no face of it.
-  if (first.panel || second.panel) return false;
   // Only matches of features can test the geometry below.
   if (first.features.empty() || second.features.empty()) return false;
   const std::vector<Match> own = sample(first, options.sample),

@@ -15,7 +15,7 @@ struct TrackedLink : Link {
   std::vector<FeatureMatch> features;  // one for each match, or none if it rests on pixels alone
   std::vector<Match> tracks;           // agreeing patches
   std::optional<PatchCounts> patches;  // empty without pixels
-  bool panel = false;  // it is one panel of a figure, cut out of the layout around it
+  float blocks = 0;                    // see block_share
 };
 
 }  // namespace cvpattern

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <set>
-#include <tuple>
 
 #include "links/significance.h"
-#include "patterns/kinds.h"
 #include "patterns/placement.h"
 #include "patterns/regions.h"
 
@@ -76,42 +74,20 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
   return patterns;
 }
 
-void find_hosts(std::vector<Pattern>& patterns, std::size_t pictures) {
-  for (const auto& here : whereabouts(patterns, pictures)) {
-    for (const auto [part, i] : here) {
-      for (const auto [host, j] : here) {
-        const Region &small = patterns[part].instances[i].region,
-                     &large = patterns[host].instances[j].region;
-        if (part != host && small.size() < large.size() && share_in(small, large) > 0.5F)
-          patterns[part].inside.push_back(host);
-      }
-    }
-  }
-  for (Pattern& pattern : patterns) pattern.inside = make_region(std::move(pattern.inside));
-}
-
 }  // namespace
 
 std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int64_t features,
                                    const Execution& execution, const PatternOptions& options) {
-  // Templates are grouped apart, so that a copied chart does not drown among those with its axes.
-  std::array<Links, 2> significant;
+  Links significant;
   for (const Link& link : links) {
-    if (link_score(link.evidence, features) > 0) significant[is_template(link)].push_back(&link);
+    if (link_score(link.evidence, features) > 0) significant.push_back(&link);
   }
-  for (Links& each : significant) {
-    std::stable_sort(each.begin(), each.end(), [](const Link* l, const Link* m) {
-      return l->evidence.surprise > m->evidence.surprise;
-    });
-  }
-  std::vector<Pattern> patterns =
-      with_kinds(patterns_of(grids, significant[0], features, options, execution),
-                 patterns_of(grids, significant[1], features, options, execution), grids);
-  std::stable_sort(patterns.begin(), patterns.end(), [](const Pattern& p, const Pattern& q) {
-    return std::tuple(p.kind == Kind::kTemplate, -p.score) <
-           std::tuple(q.kind == Kind::kTemplate, -q.score);
+  std::stable_sort(significant.begin(), significant.end(), [](const Link* l, const Link* m) {
+    return l->evidence.surprise > m->evidence.surprise;
   });
-  find_hosts(patterns, grids.size());
+  std::vector<Pattern> patterns = patterns_of(grids, significant, features, options, execution);
+  std::stable_sort(patterns.begin(), patterns.end(),
+                   [](const Pattern& p, const Pattern& q) { return p.score > q.score; });
   return patterns;
 }
 

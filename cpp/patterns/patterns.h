@@ -25,22 +25,14 @@ struct PatternLink {
   double score;
 };
 
-enum class Kind : int {
-  kObject,
-  kOverlay,   // at the same place on unrelated pictures: a watermark or a timestamp
-  kTemplate,  // a frame, axes or labels around content that differs
-};
-
 struct Pattern {
-  Kind kind = Kind::kObject;
   double score = 0;                 // of its best link
   std::vector<Instance> instances;  // the most complete first
   std::vector<PatternLink> links;   // strongest first, one at most for each pair of instances
-  std::vector<int> inside;          // the patterns whose instances hold some of its own
 };
 
 // Keeps the links that are significant in a collection of `features` features and groups them.
-// Patterns come strongest first, templates last. The order of the links only breaks ties.
+// Patterns come strongest first. The order of the links only breaks ties.
 std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int64_t features,
                                    const Execution& execution, const PatternOptions& options = {});
 

@@ -32,9 +32,10 @@ struct Places {
 };
 
 // Whether an end of a link is small and moves against its surroundings, so holds no background.
+// On a page it may hold some words that agree by chance.
 inline bool is_moving(const Link& link, const Region& end, const Grid& grid,
                       const PatternOptions& options) {
-  return link.evidence.elsewhere > options.min_elsewhere &&
+  return !link.evidence.typeset && link.evidence.elsewhere > options.min_elsewhere &&
          end.size() < options.max_moving_area * grid.size();
 }
 

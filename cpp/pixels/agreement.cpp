@@ -4,12 +4,11 @@
 #include <deque>
 #include <utility>
 
-#include "common/disjoint_sets.h"
 #include "common/quantile.h"
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
-#include "layout/ground.h"
 #include "pixels/patch.h"
+#include "pixels/plainness.h"
 
 namespace cvpattern {
 namespace {
@@ -62,9 +61,13 @@ class Flood {
     return true;
   }
 
-  Agreement result(int finest_level) {
+  Agreement result() {
     Agreement found;
-    const std::vector<int> firm = firm_cells();
+    std::vector<float> contrasts;
+    contrasts.reserve(agreeing_.size());
+    for (const int cell : agreeing_) contrasts.push_back(cells_[cell].patch.contrast);
+    found.contrast = quantile(contrasts, 0.5);
+    const std::vector<int> firm = firm_cells(found.contrast);
     std::vector<Point> centres;
     for (const int cell : firm) {
       cells_[cell].firm = true;
@@ -80,16 +83,11 @@ class Flood {
           options_.off_plane * (1 << level_) * b_from_a_.jacobian(track.a).scale();
       missed += cells_[cell].patch.likeness == Likeness::kCorner && norm(offset(cell)) > allowed;
     }
-    found.paper = static_cast<float>(std::count_if(firm.begin(), firm.end(),
-                                                   [&](int cell) { return on_paper(cell); })) /
-                  std::max<std::size_t>(firm.size(), 1);
     found.off_plane = static_cast<float>(missed) / corners_;
     found.b_from_a = b_from_a_;
     found.ground = ground_share(a_.level(0), b_.level(0), found.tracks);
-    // On a form, large patches see the boxes and not what is written in them.
-    found.differing = differing_share(found.ground > options_.paper_share && finest_level < level_
-                                          ? look_closer(enclosed, finest_level)
-                                          : found.inside);
+    found.blocks = block_share(a_.level(0), b_.level(0), found.tracks);
+    found.differing = differing_share(found.inside);
     found.elsewhere = differing_share(found.inside, outside_);
     draw(enclosed, found);
     return found;
@@ -111,59 +109,24 @@ class Flood {
 
   // The agreeing cells that mark out the region. Left out are lone ones, which agree by chance;
   // faint ones, such as a shadow that moves with the thing; and edges far from any corner.
-  std::vector<int> firm_cells() const {
-    std::vector<float> contrasts;
-    contrasts.reserve(agreeing_.size());
-    for (const int cell : agreeing_) contrasts.push_back(cells_[cell].patch.contrast);
-    const float typical = quantile(contrasts, 0.5);
+  std::vector<int> firm_cells(float typical) const {
     const auto clear = [&](int cell) {
       return agreeing(cell) && cells_[cell].patch.contrast > options_.min_contrast * typical;
     };
     std::vector<int> firm;
     for (const int cell : agreeing_) {
       int beside = 0, corners = 0, balance = 0;
-      grid_.around(cell, 1, [&](int near) { beside += agreeing(near) && !barred(near); });
+      grid_.around(cell, 1, [&](int near) { beside += agreeing(near); });
       grid_.around(cell, 2, [&](int near) {
-        corners += clear(near) && !barred(near) && cells_[near].patch.likeness == Likeness::kCorner;
+        corners += clear(near) && cells_[near].patch.likeness == Likeness::kCorner;
         balance += 2 * agreeing(near) - (cells_[near].patch.likeness == Likeness::kDiffers);
       });
       if (clear(cell) && beside >= options_.min_neighbours &&
           corners >= options_.min_corners_near && balance >= 0)
         firm.push_back(cell);
     }
-    return task_.stop_at_paper ? largest_island(firm) : firm;
+    return firm;
   }
-
-  // Leaves out what every panel has, such as a scale bar.
-  std::vector<int> largest_island(std::vector<int> cells) const {
-    std::vector<char> open(grid_.size());
-    for (int cell = 0; cell < grid_.size(); ++cell) {
-      const bool passable = agreeing(cell) || cells_[cell].patch.likeness == Likeness::kNeutral;
-      open[cell] = static_cast<char>(passable && !barred(cell));
-    }
-    DisjointSets islands(grid_.size());
-    for (int cell = 0; cell < grid_.size(); ++cell) {
-      if (open[cell] == 0) continue;
-      grid_.around(cell, 1, [&](int near) {
-        if (open[near] != 0 || agreeing(near)) islands.join(cell, near);
-      });
-    }
-    std::vector<int> sizes(grid_.size());
-    for (const int cell : cells) ++sizes[islands.find(cell)];
-    const auto largest = std::max_element(sizes.begin(), sizes.end()) - sizes.begin();
-    const auto elsewhere = [&](int cell) { return islands.find(cell) != largest; };
-    cells.erase(std::remove_if(cells.begin(), cells.end(), elsewhere), cells.end());
-    return cells;
-  }
-
-  bool on_paper(int cell) const {
-    const Point centre = grid_.centre(cell);
-    const float radius = 0.75F * grid_.side;
-    return touches_paper(a_.level(0), b_.level(0), {centre, b_from_a_(centre)}, radius,
-                         radius * b_from_a_.jacobian(centre).scale());
-  }
-
-  bool barred(int cell) const { return task_.stop_at_paper && on_paper(cell); }
 
   void push(int cell, int reach, int guide) {
     if (cells_[cell].reach >= reach) return;
@@ -182,7 +145,6 @@ class Flood {
       const int reach =
           state.reach - (likeness == Likeness::kDiffers ? options_.differing_cost : 1);
       if (likeness == Likeness::kUnseen && state.reach < options_.reach - 1) continue;
-      if (barred(cell)) continue;
       const int guide = likeness == Likeness::kCorner ? cell : state.guide;
       grid_.around(cell, 1, [&](int near) { push(near, reach, guide); });
       if (agreeing_.size() >= 2 * fitted_ + 12) refit();
@@ -192,27 +154,29 @@ class Flood {
   // Looks for the cell's patch, unless it was found, or looked for at much the same place.
   void examine(int cell) {
     Cell& state = cells_[cell];
-    if (agreeing(cell) || (task_.bounds && !task_.bounds->holds(grid_.centre(cell)))) return;
+    if (agreeing(cell)) return;
     const Point guess = b_from_a_(grid_.centre(cell)) + offset(state.guide);
     if (norm(guess - state.guess) < options_.retry_distance * (1 << level_)) return;
     state.guess = guess;
-    state.patch = compare(cell, guess, level_);
+    state.patch = compare(cell, guess);
     if (agreeing(cell)) agreeing_.push_back(cell);
     corners_ += state.patch.likeness == Likeness::kCorner;
   }
 
   // Of the patch around the middle of a cell.
-  PatchMatch compare(int cell, Point guess, int level) {
+  PatchMatch compare(int cell, Point guess) {
     const Matrix2 jacobian = b_from_a_.jacobian(grid_.centre(cell));
-    const float step = jacobian.scale() * (1 << level);
+    const float step = jacobian.scale() * (1 << level_);
     if (!(step > 0.2F && step < 256)) return {};
-    const int level_b = std::max(std::ilogb(1.25F * step), 0);
-    const int stride = kStride << (level_ - level), margin = (stride - kPatchSide) / 2;
+    const int level_b = std::max(std::ilogb(1.25F * step), 0), margin = (kStride - kPatchSide) / 2;
     PatchMatch patch =
-        compare_patch(a_.level(level), cell % grid_.columns * stride + margin,
-                      cell / grid_.columns * stride + margin, b_.level(level_b),
+        compare_patch(a_.level(level_), cell % grid_.columns * kStride + margin,
+                      cell / grid_.columns * kStride + margin, b_.level(level_b),
                       Pyramid::to_level(guess, level_b),
-                      std::ldexp(1.F, level - level_b) * jacobian, task_.inverted, options_.patch);
+                      std::ldexp(1.F, level_ - level_b) * jacobian, task_.inverted, options_.patch);
+    // The margins of any two texts agree, and so do the tips of their letters.
+    if (task_.fine && agrees(patch.likeness) && patch.off_centre > options_.off_centre)
+      patch.likeness = Likeness::kNeutral;
     patch.b = Pyramid::from_level(patch.b, level_b);
     return patch;
   }
@@ -243,19 +207,10 @@ class Flood {
         count(cells_[cell].patch.likeness, 1, found.inside);
       } else if (cell % grid_.columns % every == every / 2 &&
                  cell / grid_.columns % every == every / 2) {
-        count(compare(cell, b_from_a_(p), level_).likeness, every * every, outside_);
+        count(compare(cell, b_from_a_(p)).likeness, every * every, outside_);
       }
     }
     return enclosed;
-  }
-
-  PatchCounts look_closer(const std::vector<int>& cells, int level) {
-    PatchCounts counts;
-    for (const int cell : cells) {
-      const Point guess = b_from_a_(grid_.centre(cell)) + offset(cells_[cell].guide);
-      count(compare(cell, guess, level).likeness, 1, counts);
-    }
-    return counts;
   }
 
   // The regions: the cells of the hull around which agreement prevails.
@@ -317,17 +272,17 @@ std::optional<Agreement> flood(Pyramid& a, Pyramid& b, const Matrix3& b_from_a, 
   for (const Match& seed : seeds) points.push_back(seed.a);
   points = without_strays(points, options.stray_factor);
   const float patches = ConvexHull(points).area() / (kStride * kStride);
-  const int finest = std::clamp(std::ilogb(task.grain / options.finest_grain), 0, 3);
+  const float sharp = task.fine ? options.finest_grain_of_type : options.finest_grain;
+  const int finest = std::clamp(std::ilogb(task.grain / sharp), 0, 3);
   int level = finest;
-  while (std::min(patches, options.patches_per_seed * points.size()) >
-         std::ldexp(options.patch_budget, 2 * level))
+  while (!task.fine && std::min(patches, options.patches_per_seed * points.size()) >
+                           std::ldexp(options.patch_budget, 2 * level))
     ++level;
-  if (task.stop_at_paper) level = std::min(level, finest + 1);  // or patches would span gutters
   // Large patches may be blind to fine texture, such as small type.
   for (; level >= finest; --level) {
     Flood state(a, b, b_from_a, level, task, options);
     if (!state.spread(seeds)) continue;
-    Agreement found = state.result(finest);
+    Agreement found = state.result();
     const bool blind = level > finest && options.seeds_per_corner * found.inside.corners <
                                              static_cast<int>(seeds.size());
     if (!blind && !found.region_a.empty() && !found.region_b.empty()) return found;
@@ -345,14 +300,6 @@ std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b
     return flood(a, b, b_from_a, seeds, task, options);
   }
   task.grain *= scale;
-  if (task.bounds) {
-    const auto [low, high] = *task.bounds;
-    Box moved;
-    for (const Point corner : {low, high, Point{low.x, high.y}, Point{high.x, low.y}}) {
-      moved.add(b_from_a(corner));
-    }
-    task.bounds = moved;
-  }
   std::vector<Match> swapped;
   for (const Match& seed : seeds) swapped.push_back({seed.b, seed.a});
   auto found = flood(b, a, b_from_a.inverse(), swapped, task, options);

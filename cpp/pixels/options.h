@@ -21,11 +21,12 @@ struct PatchOptions {
 struct FloodOptions {
   PatchOptions patch;
 
-  float stray_factor = 3;       // seeds this many median distances out do not set the patch size
-  float patch_budget = 500;     // patches within the seeds' hull, at most: bounds the cost
-  float patches_per_seed = 12;  // at most, so that a few far seeds do not make patches coarse
-  float finest_grain = 2.6F;    // pixels: the size of a sharp image's usual keypoint
-  int seeds_per_corner = 8;     // with more, the patches are too large to see the texture
+  float stray_factor = 3;          // seeds this many median distances out do not set the patch size
+  float patch_budget = 500;        // patches within the seeds' hull, at most: bounds the cost
+  float patches_per_seed = 12;     // at most, so that a few far seeds do not make patches coarse
+  float finest_grain = 2.6F;       // pixels: the size of a sharp image's usual keypoint
+  float finest_grain_of_type = 5;  // on a page, whose keypoints are of words
+  int seeds_per_corner = 8;        // with more, the patches are too large to see the texture
 
   int reach = 4;             // steps taken from a corner without meeting another
   int differing_cost = 3;    // of those steps, for crossing a patch that differs
@@ -40,9 +41,9 @@ struct FloodOptions {
   float min_contrast = 0.25F;  // of the median patch: fainter ones may be a shadow that moves along
   int min_neighbours = 3;      // agreeing cells among 3 x 3: lone ones agree by chance
   int min_corners_near = 2;    // among 5 x 5: an edge far from corners may slide
+  float off_centre = 2;        // pixels: type that lies further out in a patch is only a scrap
   int clear_majority = 5;      // of agreeing over differing patches, to settle a cell's side
   float outside_samples = 120;  // patches that estimate what differs beyond the region
-  float paper_share = 0.5F;     // of plain ground, above which small patches check the writing
 };
 
 }  // namespace cvpattern

@@ -79,6 +79,13 @@ bool sample(Pixels image, Point centre, const Matrix2& axes, Patch& patch) {
   return hidden == 0;
 }
 
+// The length of the first moment of the gradients' energy.
+float off_centre(const Patch& dx, const Patch& dy) {
+  Patch energy;
+  for (int i = 0; i < kArea; ++i) energy[i] = dx[i] * dx[i] + dy[i] * dy[i];
+  return norm({inner(energy, kBasis.x), inner(energy, kBasis.y)});
+}
+
 }  // namespace
 
 PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
@@ -144,7 +151,7 @@ PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, con
   const float area = std::abs(axes.determinant());
   return {corner ? Likeness::kCorner : Likeness::kEdge, guess + axes(shift),
           area / trace * (back.transposed() * structure * back),
-          std::min(own_length, other_length) / kPatchSide};
+          std::min(own_length, other_length) / kPatchSide, off_centre(dx, dy) / trace};
 }
 
 }  // namespace cvpattern

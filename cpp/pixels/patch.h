@@ -24,7 +24,8 @@ struct PatchMatch {
   Point b;  // the refined centre, in b's pixels
   Matrix2
       certainty;  // of b: its inverse covariance, up to a factor; the larger eigenvalue is about 1
-  float contrast = 0;  // the deviation of the grey levels, in the flatter of the two patches
+  float contrast = 0;    // the deviation of the grey levels, in the flatter of the two patches
+  float off_centre = 0;  // pixels from its middle to that of its edges
 };
 
 // Compares the patch of `a` whose top left pixel is (left, top) with the patch of `b` around

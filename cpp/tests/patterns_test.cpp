@@ -104,8 +104,6 @@ TEST(Patterns, ASharedLogoJoinsNoCoversAndHasAllItsInstances) {
   const Links links = row({0, 1}, kCover) + row({2, 3}, kCover) + Links{link(1, 2, kLogo, {}, 30)};
   expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::max_parts, 9));
   const auto patterns = patterns_of(links);
-  EXPECT_EQ(patterns[2].inside, (std::vector{0, 1}));
-  EXPECT_TRUE(patterns[0].inside.empty());
   EXPECT_GT(share_in(patterns[2].instances[0].region, instance_in(patterns[0], 0).region), 0.9);
 }
 
@@ -220,26 +218,6 @@ TEST(Patterns, TilesThatShareACornerStayApart) {
   const Links links{crop(0, 1, kFrame, 1), crop(2, 3, kFrame, 1),
                     crop(1, 2, {{376, 304}, {480, 400}}, 0.05F, {-376, -304})};
   expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::sliver, 0.001F));
-}
-
-TEST(Patterns, OnlyPixelsMakeAnOverlay) {
-  Links links = row({0, 1, 2}, kLogo);
-  EXPECT_EQ(patterns_of(links)[0].kind, Kind::kObject);
-  for (Link& each : links) each.evidence.compared = true;
-  EXPECT_EQ(patterns_of(links)[0].kind, Kind::kOverlay);
-}
-
-TEST(Patterns, ADrawingIsPartOfATemplateOnlyIfItLiesInIt) {
-  const auto objects_with = [](Box box) {
-    Link frame = link(0, 1, kCover, {}, 500), drawing = link(0, 1, box, {0, 8}, 50);
-    frame.evidence.differing = 0.5F;
-    frame.evidence.ground = drawing.evidence.ground = 0.9F;
-    const auto patterns = patterns_of({frame, drawing});
-    return std::count_if(patterns.begin(), patterns.end(),
-                         [](const Pattern& each) { return each.kind == Kind::kObject; });
-  };
-  EXPECT_EQ(objects_with(kLogo), 0);
-  EXPECT_EQ(objects_with({{300, 40}, {400, 140}}), 1);
 }
 
 TEST(Patterns, ALargerCollectionAsksForMoreEvidence) {

@@ -1,4 +1,5 @@
 from . import hierarchy as hierarchy
+from . import layout as layout
 from . import motions as motions
 from . import pairs as pairs
 from . import pruning as pruning

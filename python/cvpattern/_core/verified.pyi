@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from .._util.arrays import Bytes, Doubles, Floats, Ints
 
-_Picture = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None]
+_Picture = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None, bool]
 _Link = tuple[int, int, int, int, Doubles, Floats, Ints, Ints, NDArray[Any]]
 _Instance = tuple[int, Ints, int, Doubles, float]
 _PatternLink = tuple[_Link, int, int, float]
@@ -24,5 +24,5 @@ def verify(
 ) -> list[_Link]: ...
 def group(
     sizes: Sequence[tuple[int, int]], links: Sequence[_Link], features: int, threads: int, /
-) -> list[tuple[int, float, list[_Instance], list[_PatternLink], list[int]]]: ...
+) -> list[tuple[float, list[_Instance], list[_PatternLink]]]: ...
 def snap(polygon: Floats, pixels: Bytes, reach: float, /) -> Floats: ...

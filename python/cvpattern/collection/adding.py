@@ -17,7 +17,7 @@ from ..reading.masks import Masks
 from ..results.model import Skipped
 from ..runtime import Runner
 from . import catalogue
-from .catalogue import READING, Key, Record, record_of, was_misread
+from .catalogue import READING, Key, Record, record_of
 from .contents import EXTRACTION, Content, extract_content, write_content
 from .database import Database, Writer, settings_in
 
@@ -130,8 +130,10 @@ class Update:
                 else:
                     tasks.append((entry, mask))
                     wanted.append(new)
-            readings = {recipe: record.reading for recipe, record in self._known.items()}
-            read = partial(_read, readings, self._detail)
+            current = {
+                recipe for recipe, record in self._known.items() if record.reading == READING
+            }
+            read = partial(_read, current, self._detail)
             for new, answer in zip(wanted, attempts(read, tasks, runner), strict=True):
                 if not isinstance(answer, UnreadableImageError):
                     self._take(new, *answer, writer)
@@ -231,12 +233,12 @@ def _record(entry: Source | UnreadableImageError) -> Record:
 
 
 def _read(
-    known: dict[_Recipe, int | None], detail: str, source: Source, mask: Source | None
+    known: set[_Recipe], detail: str, source: Source, mask: Source | None
 ) -> tuple[bytes, Content | None]:
     """The hash of the file and, unless the collection has seen it before, its content."""
     source = source.pinned()
     origin = bytes.fromhex(source.digest or "")
     recipe = origin, source.page, mask.content_digest() if mask else None
-    if recipe in known and (known[recipe] == READING or not (mask or was_misread(source.path))):
+    if recipe in known:
         return origin, None
     return origin, extract_content(source, mask, detail)

@@ -14,9 +14,9 @@ from ..reading.digests import file_digest
 Key = tuple[Path | str, int | None]  # a path or, for an image in memory, a name; and a page
 
 # How a row's file was read. Version 0.1 left it empty: it resolved links, kept the pixels under
-# masks, and misread some files of these kinds. Its rows get _CLEANED once those pixels are gone.
+# masks, and misread some files of these kinds. A row that is remade from its pixels is _UPGRADED.
 READING = 2
-_CLEANED = 1
+_UPGRADED = 1
 _READ_OTHERWISE = {"TIFF", "JPEG2000", "PDF", "AVIF"}
 
 _COLUMNS = "id, name, page, absolute, relative, stamp, origin, mask, digest, reason"
@@ -70,7 +70,7 @@ class Record:
     @property
     def misread(self) -> bool:
         """Whether an earlier version read the file, and may have seen another picture in it."""
-        return self.reading != READING and was_misread(self.path)
+        return self.reading != READING and _was_misread(self.path)
 
     @property
     def shown(self) -> str:
@@ -111,7 +111,7 @@ class Record:
             return None
 
 
-def was_misread(path: Path | None) -> bool:
+def _was_misread(path: Path | None) -> bool:
     """Whether the file is of a kind in which version 0.1 may have seen another picture."""
     if path is not None:
         with suppress(OSError), path.open("rb") as file:
@@ -193,18 +193,15 @@ def delete_records(db: sqlite3.Connection, records: list[Record]) -> None:
         note_change(db)
 
 
-def digests_with_hidden_pixels(db: sqlite3.Connection) -> list[bytes]:
+def digests_with_hidden_pixels(db: sqlite3.Connection) -> set[bytes]:
     old = "AND reading IS NULL" if _has_later_columns(db) else ""
-    query = f"SELECT DISTINCT digest FROM images WHERE mask NOTNULL AND digest NOTNULL {old}"
-    return [digest for (digest,) in db.execute(query)]
+    query = f"SELECT digest FROM images WHERE mask NOTNULL AND digest NOTNULL {old}"
+    return {digest for (digest,) in db.execute(query)}
 
 
-def note_hidden_pixels_removed(db: sqlite3.Connection, old: bytes, new: bytes) -> None:
+def note_upgraded(db: sqlite3.Connection, old: bytes, new: bytes) -> None:
     _add_later_columns(db)
-    db.execute(
-        "UPDATE images SET digest = ?, reading = coalesce(reading, ?) WHERE digest = ?",
-        (new, _CLEANED, old),
-    )
+    db.execute("UPDATE images SET digest = ?, reading = ? WHERE digest = ?", (new, _UPGRADED, old))
     if old != new:
         db.execute("DELETE FROM features WHERE digest = ?", (old,))
     note_change(db)

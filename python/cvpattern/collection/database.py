@@ -25,7 +25,7 @@ from ..corpus import OutdatedError
 from ..reading.locks import ForkSafeLock
 from ..runtime import Runner
 
-VERSION = 1
+VERSION = 2
 _APPLICATION_ID = b"CVPT"
 _SQLITE = b"SQLite format 3\0"
 _POLL_SECONDS = 0.2  # SQLite's own waiting is deaf to Ctrl-C

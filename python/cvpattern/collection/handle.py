@@ -23,7 +23,7 @@ from .adding import Changes, Update
 from .catalogue import READING, Record, delete_records, read_records
 from .database import Database, is_collection
 from .stored import StoredCorpus
-from .upgrading import remove_hidden_pixels
+from .upgrading import upgrade
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -60,9 +60,8 @@ class Collection:
             check_choice("detail", detail, DETAILS)
         self._held: StoredCorpus | None = StoredCorpus(Database(path, create, timeout), detail)
         self._name = os.fsdecode(path)
-        self._checked_detail(detail)
         with library_settings():
-            remove_hidden_pixels(self._database)
+            upgrade(self._database, self._checked_detail(detail))
 
     def __enter__(self) -> "Collection":
         return self

@@ -1,8 +1,7 @@
 """A search by example, from the query to the result."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from itertools import filterfalse
 
 from ..corpus.intake import image_info
 from ..options.verified import VerifiedOptions
@@ -15,6 +14,7 @@ from ..verified.lookup import Lookup
 from ..verified.proposing import Search
 from ..verified.query import read_query
 from ..verified.records import Link
+from .catalogue import Record
 from .snapshot import Snapshot
 
 
@@ -28,28 +28,27 @@ def search(
     assert snapshot.detail
     source = source.pinned()
     query = read_query(source, box, snapshot.detail)
-    records, gallery = snapshot.gallery(runner)
+    records, gallery = snapshot.gallery(runner)  # the record of each picture
 
-    def is_own(image: int) -> bool:
-        return records[image].is_of(source) and not records[image].outdated
+    def is_own(record: Record) -> bool:
+        return record.is_of(source) and not record.outdated
 
     def is_itself(link: Link) -> bool:
-        return is_own(link.b) and query.is_itself(link, gallery.pictures[link.b])
+        return is_own(records[link.b]) and query.is_itself(link, gallery.pictures[link.b])
 
     lookup = Lookup(gallery, query, Search.of(options), runner, is_itself)
     patterns = occurrences.from_query(lookup.run(), lookup.copies_of)
     ranked = dict.fromkeys(
-        instance.picture for pattern in patterns for instance in pattern.instances[1:]
+        records[instance.picture] for pattern in patterns for instance in pattern.instances[1:]
     )
     # The query is image 0, also where the collection has its file.
-    numbers = np.zeros(len(lookup.pictures), int)
-    shown = [image for image in ranked if not is_own(image)]
-    numbers[shown] = range(1, len(shown) + 1)
-    snapshot.warn_of_stale([records[image] for image in shown])
+    shown = {record: n for n, record in enumerate(filterfalse(is_own, ranked), 1)}
+    numbers = [*(shown.get(record, 0) for record in records), 0]
+    snapshot.warn_of_stale(list(shown))
 
     outlines = occurrences.outlines(lookup.pictures, patterns, query, runner)
-    found = findings(lookup.pictures, numbers.tolist(), patterns, outlines)
-    entries = [snapshot.entry(records[image]) for image in shown]
+    found = findings(lookup.pictures, numbers, patterns, outlines)
+    entries = [snapshot.entry(record) for record in shown]
     return Result(
         images=(
             image_info(source, query.picture, 0, None, snapshot.stencil_of(source)),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from .._util.text import count, first_few, printable
 from .._util.warnings import warn
 from ..corpus import Entry, Indexed
-from ..features.pictures import Picture, PixelCache
+from ..features.pictures import Picture, PixelCache, flattened
 from ..reading import Source, UnreadableImageError
 from ..runtime import Runner
 from ..verified.proposing import Search
@@ -90,12 +90,13 @@ class Snapshot:
                 warn(printable(message), StaleCollectionWarning)
 
     def gallery(self, runner: Runner) -> "tuple[list[Record], Gallery]":
-        """The images in the order of their digests, and what searches them. Made once."""
+        """The record of each picture, and what searches those. Made once."""
         if self._gallery is None or self._gallery[0] != runner.threads:
             from ..verified.lookup import Gallery
 
-            records = sorted((r for r in self.records if r.digest), key=lambda r: r.digest or b"")
-            pictures = [self.pictures[record.digest or b""] for record in records]
+            usable = [record for record in self.records if record.digest]
+            pictures, images = flattened([self.pictures[each.digest or b""] for each in usable])
+            records = [usable[image] for image in images]
             with WorkCache(self.database) as cache:
                 stages = Recalling(pictures, Search((0,), False), runner, cache=cache)
                 partition, cells = stages.cells()

@@ -239,13 +239,14 @@ def image_info(
     elif isinstance(entry, Indexed):
         source, digest = entry.source, entry.digest
         stencil = entry.working().stencil if entry.masked else None
+    features = sum(map(len, seen.with_parts)) if isinstance(seen, Picture) else len(seen)
     return ImageInfo(
         path=entry.name or f"features {number}",
         width=size[0],
         height=size[1],
-        features=len(seen),
+        features=features,
         page=source.page if source else None,
-        matchable=len(seen) >= MIN_FEATURES,
+        matchable=features >= MIN_FEATURES,
         set=name,
         digest=digest,
         depth=source.depth if source else None,

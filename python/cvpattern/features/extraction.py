@@ -28,6 +28,8 @@ class Recipe:
 # The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
 PLAIN = Recipe(shrink=1, evened=False, contrast=0.02, budget=2500)
 QUICK = Recipe(shrink=0.75, evened=True, contrast=0.03, budget=2000)  # the default method's
+# A page has given up its pictures. Words tell its text from another, and its letters do not.
+TYPE = Recipe(shrink=0.5, evened=True, contrast=0.03, budget=700)
 
 _AREA = 310_000  # pixels
 _TILE = 48  # pixels; features are spread over tiles of this side
@@ -81,7 +83,13 @@ def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     # way to the budget, but on a page, type would use it all up; and it comes before the mask.
     crowded = image.pixels.size > 2 * _AREA or image.allowed is not None
     detector = cv2.SIFT.create(
-        0 if crowded else budget, 3, recipe.contrast, 10, 1.6 * recipe.shrink, cv2.CV_8U, True
+        0 if crowded else budget,
+        3,
+        recipe.contrast,
+        10,
+        1.6 * max(recipe.shrink, QUICK.shrink),
+        cv2.CV_8U,
+        True,
     )
     small = (
         max(1, round(recipe.shrink * image.size[0])),

@@ -4,8 +4,8 @@ import hashlib
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,11 +14,13 @@ import numpy as np
 
 from .._core import verified as _core
 from .._util.arrays import Bytes, Doubles, Floats, Ints
+from ..layout.cutting import cut_source
+from ..layout.cuttings import Cutting, Placing, Role
 from ..neighbours import nearest
 from ..reading import Size, Source
 from ..reading.hiding import from_stencil
 from ..reading.working import WorkingImage, read_working, resized_keypoints, resizing, working_size
-from .extraction import QUICK, sift
+from .extraction import QUICK, TYPE, Recipe, sift
 from .model import Features
 
 MIN_FEATURES = 8  # with fewer, an image cannot match anything
@@ -36,16 +38,20 @@ class Picture:
     full_size: Size  # of its image
     digest: bytes  # of the content: equal for exact duplicates
     pixels: Callable[[], Bytes] | None  # as WorkingImage.for_core; None for a user's features
-    # x, y, width and height in the full-size image, from its corner. None for the whole image.
-    part: tuple[float, float, float, float] | None = None
+    placing: Placing = field(default_factory=Placing)
+    parts: tuple["Picture", ...] = ()  # that were cut out of it, and have the features there
 
     def __len__(self) -> int:
         return len(self.keypoints)
 
+    @property
+    def with_parts(self) -> tuple["Picture", ...]:
+        return self, *self.parts
+
     @cached_property
     def to_image(self) -> Doubles:
         """The (3, 3) map from its pixels to those of the full-size image."""
-        x, y, width, height = self.part or (0, 0, *self.full_size)
+        x, y, width, height = self.placing.part or (0, 0, *self.full_size)
         matrix = resizing(self.size, (width, height))
         matrix[:2, 2] += x, y
         return matrix
@@ -53,14 +59,16 @@ class Picture:
     @property
     def share(self) -> float:
         """Of its image's area."""
-        return math.prod(self.part[2:]) / math.prod(self.full_size) if self.part else 1
+        part = self.placing.part
+        return math.prod(part[2:]) / math.prod(self.full_size) if part else 1
 
     def in_image(self, points: np.ndarray) -> Doubles:
         return np.asarray(points * self.to_image.diagonal()[:2] + self.to_image[:2, 2])
 
-    def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None]:
+    def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None, bool]:
         pixels = self.pixels() if self.pixels else None
-        return self.keypoints, self.descriptors, self.isolation, self.size, pixels
+        features = self.keypoints, self.descriptors, self.isolation
+        return *features, self.size, pixels, self.placing.typeset
 
 
 class PixelCache:
@@ -105,13 +113,17 @@ class _Reread:
     source: Source
     stencil: bytes | None
     detail: str
+    number: int  # among the image's cuttings
 
     def __call__(self) -> Bytes:
         return self.cache.get(self.digest, self._read)
 
     def _read(self) -> Bytes:
         allowed = from_stencil(self.stencil) if self.stencil else None
-        return replace(read_working(self.source, None, self.detail), allowed=allowed).for_core()
+        working = replace(read_working(self.source, None, self.detail), allowed=allowed)
+        if self.number:
+            working = cut_source(self.source, working, self.detail)[self.number].working
+        return working.for_core()
 
 
 def picture_of(
@@ -121,22 +133,57 @@ def picture_of(
         size = working_size(image.size, detail)
         keypoints = resized_keypoints(image.keypoints.astype(float), image.size, size)
         return _picture(keypoints, image.descriptors, size, image.size, image.digest, None)
-    image = image.pinned()
-    working = read_working(image, mask, detail)
-    pixels = working.for_core()
-    digest = digest_of(pixels, working.full_size)
-    cache.get(digest, lambda: pixels)
-    reread = _Reread(cache, digest, image, working.stencil, detail)
-    return picture_of_working(working, digest, reread)
+    source = image.pinned()
+    working = read_working(source, mask, detail)
+    stencil = working.stencil
+
+    def keep(number: int, digest: bytes, pixels: Bytes) -> Callable[[], Bytes]:
+        cache.get(digest, lambda: pixels)
+        return _Reread(cache, digest, source, stencil, detail, number)
+
+    return picture_of_cuttings(cut_source(source, working, detail), keep)
+
+
+def picture_of_cuttings(
+    cuttings: Sequence[Cutting], keep: Callable[[int, bytes, Bytes], Callable[[], Bytes] | None]
+) -> Picture:
+    """The first, with the others as its parts. ``keep`` takes each one's pixels."""
+
+    def describe(number: int, parts: tuple[Picture, ...]) -> Picture:
+        cutting = cuttings[number]
+        pixels, full_size = cutting.working.for_core(), cutting.working.full_size
+        digest = digest_of(pixels, None if number else full_size)
+        if cutting.placing.role is not Role.PHOTO:
+            layout = repr(
+                [cutting.placing.role, *((part.digest, part.placing.part) for part in parts)]
+            )
+            digest = hashlib.sha256(digest + layout.encode()).digest()
+        searched = replace(cutting.working, pixels=cutting.searched)
+        picture = picture_of_working(
+            searched,
+            digest,
+            keep(number, digest, pixels),
+            TYPE if cutting.placing.typeset else QUICK,
+        )
+        return replace(picture, placing=cutting.placing, parts=parts)
+
+    return describe(0, tuple(describe(number, ()) for number in range(1, len(cuttings))))
 
 
 def picture_of_working(
-    working: WorkingImage, digest: bytes, pixels: Callable[[], Bytes] | None
+    working: WorkingImage, digest: bytes, pixels: Callable[[], Bytes] | None, recipe: Recipe = QUICK
 ) -> Picture:
-    return _picture(*sift(working, QUICK), working.size, working.full_size, digest, pixels)
+    return _picture(*sift(working, recipe), working.size, working.full_size, digest, pixels)
 
 
-def digest_of(pixels: Bytes, full_size: Size) -> bytes:
+def flattened(images: Sequence[Picture]) -> tuple[list[Picture], list[int]]:
+    """All their pictures, in an order that only content decides, and the image of each."""
+    found = [(each, number) for number, image in enumerate(images) for each in image.with_parts]
+    found.sort(key=lambda each: (each[0].digest, images[each[1]].digest))
+    return [picture for picture, _ in found], [number for _, number in found]
+
+
+def digest_of(pixels: Bytes, full_size: Size | None) -> bytes:
     content = hashlib.sha256(repr(full_size).encode())
     content.update(pixels.data)
     return content.digest()

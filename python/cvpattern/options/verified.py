@@ -13,7 +13,7 @@ class VerifiedOptions:
     )
     within_image: bool | None = field(
         default=None,
-        metadata={"help": "Report repeats found only inside one image. On for a single image."},
+        metadata={"help": "Report repeats inside one photograph or panel. On for a single image."},
     )
 
     def __post_init__(self) -> None:

@@ -1,7 +1,7 @@
 """Decoding image files: by Pillow, but for the kinds that it would cut to 8 bits or misread."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,7 +13,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 from . import boxes, kinds, tones
 from .errors import RefusedError, missing_extra
 from .locks import ForkSafeLock
-from .raster import Raster, Request, Size, check_size, is_large, orientation_of, turned
+from .raster import Embedded, Raster, Request, Size, check_size, is_large, orientation_of, turned
 
 _MAX_FRAMES = 8  # of one animation, whose neighbouring frames are much alike
 _large_lock = ForkSafeLock()  # large images take turns, or memory would grow with the cores
@@ -55,6 +55,15 @@ def decoded(path: Path, page: int | None, request: Request) -> Iterator[Raster]:
             yield tiff.raster_of(plane)
         else:
             yield _decode(file, kind, page, request, stack)
+
+
+def embedded(path: Path, page: int | None, fit: Callable[[Size], Size]) -> list[Embedded]:
+    with path.open("rb") as file:
+        if _identify(file, path) != "PDF":
+            return []
+    from . import pdf_images
+
+    return pdf_images.embedded(path, page or 1, fit)
 
 
 def _identify(file: BinaryIO, path: Path) -> str:

@@ -44,6 +44,21 @@ def untouched(allowed: Bytes, full_size: Size, size: Size) -> Bytes:
     return np.asarray(1 - reached, np.uint8)
 
 
+def allowed_in(
+    allowed: Bytes, full_size: Size, place: tuple[float, float, float, float], size: Size
+) -> Bytes:
+    """As :func:`untouched`, for a part of the image: its x, y, width and height at full size."""
+    cell = np.divide(allowed.shape[::-1], full_size)
+    step = np.divide(place[2:], size) * cell
+    (x, y), (left, top) = step, np.multiply(place[:2], cell) + (step - 1) / 2
+    # A pixel of the part, or of the image if that is coarser, carries a tone further, and blur too.
+    reach = math.ceil(2 * _BLEED * max(*step, *cell))
+    hidden = cv2.dilate((allowed == 0).astype(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8))
+    flags, to_mask = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, np.array([[x, 0, left], [0, y, top]])
+    hidden = cv2.warpAffine(hidden, to_mask, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(1 - hidden, np.uint8)
+
+
 def painted_out(pixels: Bytes, stencil: bytes, full_size: Size) -> Bytes:
     """A whole image, at any size, in plain grey where it is hidden."""
     shown = untouched(from_stencil(stencil), full_size, (pixels.shape[1], pixels.shape[0]))

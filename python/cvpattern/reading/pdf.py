@@ -24,22 +24,24 @@ _USER_UNIT = re.compile(rb"/UserUnit\s+(\d*\.?\d+)")
 _pdfium_lock = ForkSafeLock()  # PDFium is not thread-safe, even across documents
 
 
-class _Placed(NamedTuple):
+class Placed(NamedTuple):
     """An image on a page."""
 
     size: Size
     scale: float  # its pixels for each unit of the page
     share: float  # of the page that it covers
+    box: tuple[float, float, float, float]  # left, bottom, right and top, in units of the page
+    item: Any
 
 
 def pages(path: Path) -> list[int | None]:
-    with _document(path) as document:
+    with opened(path) as document:
         return [None] if len(document) == 1 else list(range(1, len(document) + 1))
 
 
 def render(path: Path, number: int, request: Request) -> tuple[Image.Image, Size]:
     """A page at no more than twice the size wanted, and its full size."""
-    with _document(path) as document, closing(document[number - 1]) as page:
+    with opened(path) as document, closing(document[number - 1]) as page:
         size = _scaled(page, _DOTS_PER_POINT)
         if size != request.known:  # a stored result keeps the size that its coordinates are in
             size = _scaled(page, _scale(page, path, number))
@@ -50,6 +52,10 @@ def render(path: Path, number: int, request: Request) -> tuple[Image.Image, Size
             return bitmap.to_pil().copy(), size
 
 
+def is_scan(images: list[Placed]) -> bool:
+    return sum(image.share for image in images) >= _SCAN_SHARE
+
+
 def _scaled(page: Any, scale: float) -> Size:
     width, height = page.get_size()
     return max(1, round(width * scale)), max(1, round(height * scale))
@@ -57,9 +63,9 @@ def _scaled(page: Any, scale: float) -> Size:
 
 def _scale(page: Any, path: Path, number: int) -> float:
     """Pixels for each unit of the page: those of its scan, and enough for what is typeset."""
-    images, typeset = _contents(page)
+    images, typeset = contents(page)
     scale = 0.0
-    if images and (not typeset or sum(image.share for image in images) >= _SCAN_SHARE):
+    if images and (not typeset or is_scan(images)):
         # A scan may come in strips, or as a coarse ground under a fine layer of ink.
         largest = max(image.share for image in images)
         scan = max((i for i in images if i.share >= largest / 2), key=lambda image: image.scale)
@@ -72,7 +78,7 @@ def _scale(page: Any, path: Path, number: int) -> float:
     return min(scale, most)
 
 
-def _contents(page: Any) -> tuple[list[_Placed], bool]:
+def contents(page: Any) -> tuple[list[Placed], bool]:
     """The images on a page, and whether text or drawings show too. An OCR layer does not."""
     left, bottom, right, top = page.get_bbox()
     images, typeset = [], False
@@ -87,7 +93,8 @@ def _contents(page: Any) -> tuple[list[_Placed], bool]:
             seen = max(min(x1, right) - max(x0, left), 0) * max(min(y1, top) - max(y0, bottom), 0)
             if seen and (area := abs(drawn.a * drawn.d - drawn.b * drawn.c)):
                 share = seen / ((right - left) * (top - bottom))
-                images.append(_Placed(size, math.sqrt(math.prod(size) / area), share))
+                scale = math.sqrt(math.prod(size) / area)
+                images.append(Placed(size, scale, share, (x0, y0, x1, y1), item))
                 typeset &= share < 0.99  # what came before lies under it
         elif not typeset:
             typeset = raw.FPDFTextObj_GetTextRenderMode(item) != raw.FPDF_TEXTRENDERMODE_INVISIBLE
@@ -106,7 +113,7 @@ def _user_unit(document: Any, path: Path, number: int) -> float:
 @lru_cache(maxsize=64)
 def _has_user_units(version: Version) -> bool:
     """Spares nearly all files a copy of each page."""
-    with _document(version.path) as document:
+    with opened(version.path) as document:
         return _first_user_unit(document) is not None
 
 
@@ -133,7 +140,7 @@ def _first_user_unit(document: Any) -> float | None:
 
 
 @contextmanager
-def _document(path: Path) -> Iterator[Any]:
+def opened(path: Path) -> Iterator[Any]:
     with _pdfium_lock(), path.open("rb") as file:
         try:
             document = pypdfium2.PdfDocument(file)

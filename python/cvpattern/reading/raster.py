@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from PIL import ExifTags, Image
 
+from .._util.arrays import Bytes
 from .errors import RefusedError
 
 Size = tuple[int, int]  # width, height
@@ -49,6 +50,14 @@ class Raster:
             stored, Image.Resampling.BICUBIC, (0, 0, right, bottom), reducing_gap=2
         )
         return plane.transpose(_TURNS[self.orientation]) if self.orientation in _TURNS else plane
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """An image that a page holds, upright as the page shows it."""
+
+    pixels: Bytes  # (h, w, 3) RGB
+    place: tuple[float, float, float, float]  # x, y, width and height, as shares of the page's
 
 
 def turned(size: Size, orientation: int) -> Size:

@@ -16,7 +16,7 @@ from .._util.settings import library_settings
 from . import files, tones
 from .digests import array_digest, file_digest
 from .errors import RefusedError, UnreadableImageError, blaming
-from .raster import Raster, Request, Size, orientation_of, turned
+from .raster import Embedded, Raster, Request, Size, orientation_of, turned
 
 
 @dataclass(frozen=True)
@@ -81,6 +81,16 @@ class Source:
     def read_colour(self, fit: Callable[[Size], Size]) -> Bitmap:
         """As :meth:`read`, but (h, w, 3) RGB pixels as a viewer shows them."""
         return self._read(fit, colour=True)
+
+    def embedded(self, fit: Callable[[Size], Size]) -> list[Embedded]:
+        """The images on a page of a PDF, each resized to ``fit(its size)``."""
+        if self.path is None:
+            return []
+        try:
+            with library_settings(), blaming(self.name, self.page):
+                return files.embedded(self.path, self.page, fit)
+        finally:
+            self.check()
 
     def _read(self, fit: Callable[[Size], Size], colour: bool) -> Bitmap:
         try:

@@ -14,6 +14,7 @@ Rows = Callable[[int, int], Array]  # those from a top to a bottom, which may li
 
 _WHITES = (1, 255, 1023, 4095, 16383, 65535)  # where white may lie in data of unknown depth
 _TAIL = 0.0005  # the share of pixels at either end that may be dust or hot pixels
+_LABELS = 0.02  # the share that may be lettering, in a panel
 _USABLE_RANGE = 200  # grey levels; an image that spans fewer is stretched towards this
 _MAX_STEP = 16  # grey levels that one step of integer data may become
 _MAX_GRAIN = 10  # mean difference of neighbouring pixels, in grey levels, that a stretch may reach
@@ -87,6 +88,17 @@ def stretch(grey: Image.Image) -> Image.Image:
     if gain == 1:
         return grey
     return grey.point(_as_bytes(np.arange(256) * gain + offset).tolist())
+
+
+def contrasted(grey: Array) -> NDArray[np.uint8]:
+    """A part of a figure, as fractional grey levels, with its own contrast raised.
+
+    Its labels and scale bar are as bright as the figure allows, so they do not set the range.
+    """
+    sample = grey[:: 1 + len(grey) // _SAMPLE_ROWS]
+    low, high = np.quantile(sample, (_LABELS, 1 - _LABELS))
+    gain, offset = _tone_line(sample, low, high, black=0, white=255, whole=True)
+    return _as_bytes(grey * np.float32(gain) + np.float32(offset))
 
 
 def _convert(image: Image.Image, mode: str) -> Image.Image:

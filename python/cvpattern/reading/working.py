@@ -29,6 +29,8 @@ _DETAILS = {
 _SMALL_AREA = 40_000  # thumbnails are enlarged to this, as SIFT finds nothing near a border
 _MAX_ENLARGEMENT = 4
 _MAX_SIDE = 16_000
+_PRINT_GROWTH = 0.3  # power: a print of ten times the area gets twice the pixels
+_CLOSER = 4  # times the largest working area
 _MASK_DETAIL = 4  # a mask is read at up to this many times the working size
 
 
@@ -38,6 +40,23 @@ def working_size(size: Size, detail: str) -> Size:
     wanted = min(area, max(level.area, min(area / level.reduction**2, level.limit)))
     factor = math.sqrt(max(wanted, _SMALL_AREA) / area)
     factor = min(factor, _MAX_ENLARGEMENT, _MAX_SIDE / max(size))
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def closer_size(size: Size, detail: str) -> Size:
+    """At which a page is read for the pictures on it."""
+    return within(size, _CLOSER * _DETAILS[detail].limit)
+
+
+def print_size(size: Size, detail: str) -> Size:
+    """The working size of a woodcut or a stamp, whose finest lines differ in each impression."""
+    size = working_size(size, detail)
+    return within(size, _SMALL_AREA * (size[0] * size[1] / _SMALL_AREA) ** _PRINT_GROWTH)
+
+
+def within(size: Size, area: float) -> Size:
+    """Reduced to that area, if it is larger."""
+    factor = min(1, math.sqrt(area / (size[0] * size[1])))
     return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
 
 

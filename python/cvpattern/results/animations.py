@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..reading.kinds import is_frame
 from .model import Findings, ImageInfo
+from .selection import reordered
 
 
 def is_one_animation(images: Sequence[ImageInfo]) -> bool:
@@ -18,21 +19,5 @@ def beyond_one_animation(found: Findings, images: Sequence[ImageInfo]) -> Findin
         for index, pattern in enumerate(found.patterns)
         if not is_one_animation([images[instance.image] for instance in pattern.instances])
     ]
-    if len(kept) == len(found.patterns):
-        return found
-    number = {old: new for new, old in enumerate(kept)}
-    patterns = (found.patterns[index] for index in kept)
-    return replace(
-        found,
-        patterns=tuple(
-            replace(
-                pattern, inside=tuple(number[host] for host in pattern.inside if host in number)
-            )
-            for pattern in patterns
-        ),
-        links=tuple(
-            replace(link, pattern=number[link.pattern])
-            for link in found.links
-            if link.pattern in number
-        ),
-    )
+    patterns, links = reordered(found.patterns, found.links, kept)
+    return replace(found, patterns=patterns, links=links)

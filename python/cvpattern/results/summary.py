@@ -156,6 +156,6 @@ def _blind_spots(result: Result) -> Iterator[str]:
     two_sets = any(image.set for image in result.images)
     if not (result.options.get("within_image", True) or two_sets or "only" in result.options):
         yield (
-            "The search for repeats found only within one image was off: "
+            "The search for repeats within one photograph or panel was off: "
             "turn it on with --within-image (within_image=True)."
         )

@@ -9,7 +9,8 @@ from .._util.arrays import Doubles
 from ..features.pictures import Picture
 from ..results import model
 from . import regions
-from .records import INVERTED, KINDS, MIRRORED, MODELS, Pattern, PatternLink
+from .assembly import Area, Found, assembled
+from .records import INVERTED, MIRRORED, MODELS, Pattern, PatternLink
 
 _SAMPLE = 60  # matches kept with each link, to show
 
@@ -21,48 +22,52 @@ def findings(
     outlines: Iterable[Doubles],
 ) -> model.Findings:
     """``images`` gives each picture's image in the result; outlines go instance by instance."""
-    found: list[model.Pattern] = []
-    links: list[model.Link] = []
     remaining = iter(outlines)
-    for pattern in patterns:
-        polygons = islice(remaining, len(pattern.instances))
-        seen = [pictures[instance.picture] for instance in pattern.instances]
-        from_first = np.linalg.inv(seen[0].to_image)
-        points: list[list[np.ndarray]] = [[] for _ in seen]
-        for each in pattern.links:
-            points[each.a].append(each.link.matches[:, :2])
-            points[each.b].append(each.link.matches[:, 2:])
-            links.append(_link(len(found), each, seen[each.a], seen[each.b]))
-        instances = tuple(
-            model.Instance(
-                image=images[instance.picture],
-                polygon=picture.in_image(polygon),
-                points=picture.in_image(_within(polygon, _distinct(np.concatenate(matched)))),
-                mirrored=bool(instance.variant & MIRRORED),
-                inverted=bool(instance.variant & INVERTED),
-                transform=_normalised(picture.to_image @ instance.from_first @ from_first),
-                visible=instance.visible,
-            )
-            for instance, polygon, matched, picture in zip(
-                pattern.instances, polygons, points, seen, strict=True
-            )
-        )
-        found.append(
-            model.Pattern(
-                score=pattern.score,
-                instances=instances,
-                kind=KINDS[pattern.kind],
-                inside=tuple(pattern.inside),
-            )
-        )
-    return model.Findings(tuple(found), tuple(links))
+    found = [
+        _placed(pictures, images, pattern, islice(remaining, len(pattern.instances)))
+        for pattern in patterns
+    ]
+    return assembled(found)
 
 
-def _link(pattern: int, used: PatternLink, a: Picture, b: Picture) -> model.Link:
+def _placed(
+    pictures: Sequence[Picture],
+    images: Sequence[int],
+    pattern: Pattern,
+    polygons: Iterable[Doubles],
+) -> Found:
+    seen = [pictures[instance.picture] for instance in pattern.instances]
+    from_first = np.linalg.inv(seen[0].to_image)
+    points: list[list[np.ndarray]] = [[] for _ in seen]
+    for each in pattern.links:
+        points[each.a].append(each.link.matches[:, :2])
+        points[each.b].append(each.link.matches[:, 2:])
+    instances = [
+        model.Instance(
+            image=images[instance.picture],
+            polygon=picture.in_image(polygon),
+            points=picture.in_image(_within(polygon, _distinct(np.concatenate(matched)))),
+            mirrored=bool(instance.variant & MIRRORED),
+            inverted=bool(instance.variant & INVERTED),
+            transform=_normalised(picture.to_image @ instance.from_first @ from_first),
+            visible=instance.visible,
+        )
+        for instance, polygon, matched, picture in zip(
+            pattern.instances, polygons, points, seen, strict=True
+        )
+    ]
+    areas = [
+        Area(picture, each.region) for picture, each in zip(seen, pattern.instances, strict=True)
+    ]
+    links = [_link(each, seen[each.a], seen[each.b]) for each in pattern.links]
+    return Found(pattern.kind, pattern.score, instances, areas, links)
+
+
+def _link(used: PatternLink, a: Picture, b: Picture) -> model.Link:
     link = used.link
     sample = link.matches[:: -(-len(link.matches) // _SAMPLE)]
     return model.Link(
-        pattern=pattern,
+        pattern=0,  # until they are numbered
         instances=(used.a, used.b),
         matches=len(link.matches),
         score=used.score,

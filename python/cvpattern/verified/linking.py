@@ -72,16 +72,14 @@ def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals]]) -> list[l
     ]
 
 
-def group(pictures: Sequence[Picture], links: Sequence[Link], threads: int) -> list[Pattern]:
+def patterns_of(pictures: Sequence[Picture], links: Sequence[Link], threads: int) -> list[Pattern]:
     """The patterns that the significant links form, strongest first."""
     sizes, features = [picture.size for picture in pictures], sum(map(len, pictures))
     return [
         Pattern(
-            kind,
             score,
             [Instance(*instance) for instance in instances],
             [PatternLink(Link(*link), a, b, score) for link, a, b, score in used],
-            inside,
         )
-        for kind, score, instances, used, inside in _core.group(sizes, links, features, threads)
+        for score, instances, used in _core.group(sizes, links, features, threads)
     ]

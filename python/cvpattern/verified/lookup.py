@@ -19,7 +19,8 @@ from ..runtime import Runner, ShardingRunner
 from . import regions
 from .identical import IdenticalProposer
 from .index import Index, LoneIndex
-from .linking import group, pairs_of, verify
+from .kinds import group
+from .linking import pairs_of, verify
 from .proposing import Search, proposal_for
 from .query import Query
 from .records import Link, Pattern, Proposals
@@ -61,7 +62,7 @@ class Gallery:
         pictures, cells = list(self.pictures), list(self._cells)
         for link in found:
             picture = pictures[link.b]
-            kept = ~_within(picture.keypoints[:, :2], link.region_b, picture)
+            kept = ~regions.holds(link.region_b, picture.keypoints[:, :2], picture.size)
             pictures[link.b], cells[link.b] = _subset(picture, kept), cells[link.b][kept]
         return Index(pictures, range(len(pictures)), self._partition, cells, self._runner)
 
@@ -103,7 +104,7 @@ class Lookup:
             crowded = _crowded(direct)
             if not len(crowded):
                 break
-            asked = _subset(asked, _within(asked.keypoints[:, :2], crowded, asked))
+            asked = _subset(asked, regions.holds(crowded, asked.keypoints[:, :2], asked.size))
             index = self._gallery.index_without(self._links)
         return self._patterns
 
@@ -120,7 +121,8 @@ class Lookup:
         if not (more := [link for link in boxed if self.copies_of(link)]):
             return []
         self._links += more
-        self._patterns = group(self.pictures, self._links, self._runner.threads)
+        images = range(len(self.pictures))  # the query is an image of its own
+        self._patterns = group(self.pictures, images, self._links, self._runner.threads)
         new = []
         for link in (used.link for pattern in self._patterns for used in pattern.links):
             if not self._is_known(link.b, link.region_b[len(link.region_b) // 2]):
@@ -151,7 +153,7 @@ class Lookup:
             for known in best:
                 pictures, seen = list(self.pictures), self.pictures[known.b]
                 pictures[known.b] = _subset(
-                    seen, _within(seen.keypoints[:, :2], known.region_b, seen)
+                    seen, regions.holds(known.region_b, seen.keypoints[:, :2], seen.size)
                 )
                 proposed = propose(pictures, [known.b], index, self._search, Runner(1))
                 for links in verify(self.pictures, pairs_of(proposed), self._runner):
@@ -166,7 +168,7 @@ class Lookup:
             if self._is_known(link.b, link.region_b[len(link.region_b) // 2]):
                 continue
             variant = known.variant ^ link.variant
-            shared = own[_within(own[:, 2:], link.region_a, self.pictures[link.a])]
+            shared = own[regions.holds(link.region_a, own[:, 2:], self.pictures[link.a].size)]
             if len(shared) < 4 or variant not in self._search.variants:
                 continue
             to_other = link.b_from_a @ known.b_from_a
@@ -197,9 +199,3 @@ def _subset(picture: Picture, kept: np.ndarray) -> Picture:
         name: getattr(picture, name)[kept] for name in ("keypoints", "descriptors", "isolation")
     }
     return replace(picture, **arrays)
-
-
-def _within(points: np.ndarray, region: Ints, picture: Picture) -> np.ndarray:
-    mask = regions.as_mask(region, picture.size)
-    x, y = ((points + 0.5) // _core.REGION_CELL).astype(int).T
-    return np.asarray(mask[y.clip(0, len(mask) - 1), x.clip(0, mask.shape[1] - 1)] > 0)

@@ -12,7 +12,7 @@ from ..runtime import Runner
 from . import regions
 from .outlines import OutlineTask, outline_all, tasks_of
 from .query import Query
-from .records import KINDS, Instance, Link, Pattern, PatternLink
+from .records import Instance, Link, Pattern, PatternLink
 
 _OTHERS = 2  # occurrences that are laid over each one, besides the query
 
@@ -22,11 +22,9 @@ def from_query(
 ) -> list[Pattern]:
     """The pattern that holds most of the query comes first, and in each the query does."""
     turned = [_from_query(pattern, copies_of) for pattern in patterns]
-    order = sorted(
-        range(len(turned)),
-        key=lambda n: (KINDS[turned[n].kind] == "template", -len(turned[n].instances[0].region)),
+    return sorted(
+        turned, key=lambda p: (p.kind in ("template", "text"), -len(p.instances[0].region))
     )
-    return [turned[n]._replace(inside=sorted(map(order.index, turned[n].inside))) for n in order]
 
 
 def _from_query(pattern: Pattern, copies_of: Callable[[Link], list[int]]) -> Pattern:
@@ -79,10 +77,8 @@ def _tasks(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
 
 def _clipped(outline: Doubles, frame: Doubles, from_frame: Doubles) -> Doubles:
     """The part of a convex outline that lies in a frame. Other outlines follow edges in it."""
-    own, quad = outline.astype(np.float32), regions.mapped(frame, from_frame).astype(np.float32)
     in_front = (frame @ from_frame[2, :2] + from_frame[2, 2] > 0).all()
-    if not (in_front and cv2.isContourConvex(own)):
+    if not (in_front and cv2.isContourConvex(outline.astype(np.float32))):
         return outline
-    quad += 0.1 * np.sign(quad - quad.mean(axis=0))  # OpenCV fails on sides that coincide
-    area, shared = cv2.intersectConvexConvex(own, quad)
-    return shared[:, 0].astype(float) if area > 0 and len(shared) >= 3 else outline
+    shared = regions.common(outline, regions.mapped(frame, from_frame))
+    return outline if shared is None else shared

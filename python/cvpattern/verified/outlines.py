@@ -15,17 +15,20 @@ from cv2.typing import MatLike
 from .._core.verified import REGION_CELL, snap
 from .._util.arrays import Bytes, Doubles, Floats, Ints
 from ..features.pictures import Picture
+from ..layout.cuttings import Role
 from ..reading import Size
 from ..runtime import Runner
 from . import regions
+from .blocks import blocks_of
 from .canvas import Canvas
-from .records import MODELS, Instance, Pattern
+from .records import MODELS, Instance, Link, Pattern
 
 _PARTNERS = 3  # instances laid over each one
 _LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
 _CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex,
 _THIN = 0.45  # and one that fills less than this never is
 _SPARSE = 0.6  # shared edges that span less of the region are too few to outline it
+_LABELS = 0.45  # share of the textured patches of a sparse panel that its labels may take up
 _PER_BATCH = 8
 
 
@@ -53,13 +56,14 @@ class OutlineTask:
     region: Ints
     beside: tuple[Ints, ...]  # the regions of the copies next to it, which agree with it too
     partners: tuple[Partner, ...]  # strongest first
+    block: Doubles | None = None  # the outline of its whole woodcut or stamp, if that is known
 
 
 def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
     partners: list[list[Partner]] = [[] for _ in pattern.instances]
     # Under a link that was cut, the edges of the host line up too. Such a one is a last resort.
     for link, a, b, _ in sorted(pattern.links, key=lambda used: used.link.cut):
-        whole = link.whole
+        whole = link.whole or _fills_panels(pictures, link)
         for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
             if len(partners[own]) < (1 if link.cut else _PARTNERS) or whole:
                 picture = pictures[pattern.instances[other].picture]
@@ -88,10 +92,19 @@ def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]
             instance.region,
             _beside(instance, copies[instance.picture], picture.size),
             tuple(others),
+            block,
         )
-        for instance, others in zip(pattern.instances, partners, strict=True)
+        for instance, others, block in zip(
+            pattern.instances, partners, blocks_of(pictures, pattern), strict=True
+        )
         for picture in [pictures[instance.picture]]
     ]
+
+
+def _fills_panels(pictures: Sequence[Picture], link: Link) -> bool:
+    """Two panels share all their overlap, though it is mostly plain and their labels differ."""
+    panels = all(pictures[end].placing.role is Role.PANEL for end in (link.a, link.b))
+    return panels and not link.cut and link.evidence["elsewhere"][0] < _LABELS
 
 
 def _beside(instance: Instance, copies: Sequence[Instance], size: Size) -> tuple[Ints, ...]:
@@ -117,8 +130,9 @@ def _outline_each(tasks: Sequence[OutlineTask]) -> list[Doubles]:
 
 
 def outline(task: OutlineTask) -> Doubles:
-    if (shared := _shared_frame(task)) is not None and not _masked(task):
-        return shared
+    known = _shared_frame(task) if task.block is None else task.block
+    if known is not None and not _masked(task):
+        return known
     canvas = Canvas(task.region, task.size)
     partners, solid = task.partners[:_PARTNERS], task.partners[0].solid
     overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
@@ -154,27 +168,19 @@ def _masked(task: OutlineTask) -> bool:
     return any(pixels and not pixels().all() for pixels in (task.pixels, task.partners[0].pixels))
 
 
-def _frame(size: Size) -> Floats:
-    return np.array([[0, 0], [size[0], 0], size, [0, size[1]]], np.float32) - np.float32(0.5)
-
-
 def _shared_frame(task: OutlineTask) -> Doubles | None:
     """Of a copy or a crop: all that its partners show of it."""
 
     corners = []
     for partner in (partner for partner in task.partners if partner.whole):
-        moved = (
-            np.column_stack([_frame(partner.size), np.ones(4)]) @ np.linalg.inv(partner.from_own).T
-        )
+        frame = np.column_stack([regions.frame(partner.size), np.ones(4)])
+        moved = frame @ np.linalg.inv(partner.from_own).T
         if (moved[:, 2] > 0).all():
-            # A hair wider, as OpenCV's clipping fails on sides that coincide.
-            quad = moved[:, :2] / moved[:, 2:]
-            quad += 0.05 * np.sign(quad - quad.mean(axis=0))
-            area, shared = cv2.intersectConvexConvex(_frame(task.size), quad.astype(np.float32))
-            corners += [shared] if area > 0 else []
+            shared = regions.common(regions.frame(task.size), moved[:, :2] / moved[:, 2:])
+            corners += [] if shared is None else [shared]
     if not corners:
         return None
-    hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(corners)), 0.5, True)
+    hull = cv2.approxPolyDP(cv2.convexHull(np.vstack(corners).astype(np.float32)), 0.5, True)
     # A thing may nearly fill one frame, on a plain ground, and have surroundings in other images.
     side = REGION_CELL * (len(task.region) ** 0.5 + 2)  # no patch reaches a frame
     filled = side**2 > 0.82 * cv2.contourArea(hull)

@@ -2,29 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 
-from ..features.pictures import Picture
+from ..features.pictures import Picture, flattened
 from ..options.verified import VerifiedOptions
-from ..results.model import Findings
+from ..results.model import Findings, Kind
 from ..runtime import Runner
 from .findings import findings
-from .linking import by_neighbourhood, group, pairs_of
+from .kinds import group, kind_of
+from .linking import by_neighbourhood, pairs_of
 from .outlines import tasks_of
 from .proposing import Proposed, Search
 from .records import Link, Pattern
-from .second_look import inherited, needed_spares, one_of_each_series
+from .second_look import inherited, needed_spares, one_of_each_series, whole_pages
 from .stages import MakeStages, Stages
 
 
 def run(
-    pictures: Sequence[Picture],
+    images: Sequence[Picture],
     split: int | None,
     options: VerifiedOptions,
     runner: Runner,
     make_stages: MakeStages = Stages,
 ) -> Findings:
-    """With ``split``, the pictures before it are searched against the rest, and no others."""
-    numbers = sorted(range(len(pictures)), key=lambda number: pictures[number].digest)
-    pictures = [pictures[number] for number in numbers]
+    """With ``split``, the images before it are searched against the rest, and no others."""
+    pictures, numbers = flattened(images)
     stages = make_stages(pictures, Search.of(options), runner)
     everything = range(len(pictures))
     sets: list[tuple[Sequence[int], Sequence[int]]] = [(everything, everything)]
@@ -38,28 +38,29 @@ def run(
         for queries, targets in sets
         for found in stages.propose(proposer, queries, targets)
     ]
-    patterns = _find_patterns(stages, proposed, None if split is None else set(sets[0][0]))
+    patterns = _find_patterns(stages, numbers, proposed, None if split is None else set(sets[0][0]))
     tasks = [task for pattern in patterns for task in tasks_of(pictures, pattern)]
     return findings(pictures, numbers, patterns, stages.outline(tasks))
 
 
 def _find_patterns(
-    stages: Stages, proposed: Sequence[Proposed], first_set: set[int] | None
+    stages: Stages, images: Sequence[int], proposed: Sequence[Proposed], first_set: set[int] | None
 ) -> list[Pattern]:
     """Links and groups, in rounds: each grouping shows what else is worth verifying."""
     pictures = stages.pictures
     links: list[Link] = []
     patterns: list[Pattern] = []
 
-    def add(chosen: Iterable[Proposed]) -> None:
+    def add(chosen: Iterable[Proposed], only: Kind | None = None) -> None:
         pairs = [
             (a, b, proposals)
             for a, b, proposals in by_neighbourhood(pairs_of(chosen))
             if first_set is None or (a in first_set) != (b in first_set)
         ]
-        if more := [link for found in stages.verify(pairs) for link in found]:
+        found = (link for each in stages.verify(pairs) for link in each)
+        if more := [link for link in found if not only or kind_of(pictures, link) == only]:
             links.extend(more)
-            patterns[:] = group(pictures, links, stages.runner.threads)
+            patterns[:] = group(pictures, images, links, stages.runner.threads)
 
     add((picture, p[p["spare"] == 0]) for picture, p in proposed)
     spares = [(picture, p[p["spare"] != 0]) for picture, p in proposed]
@@ -67,4 +68,5 @@ def _find_patterns(
     across_series = stages.propose_among(chosen) if len(chosen) > 1 else ()
     add([*needed_spares(pictures, patterns, spares), *across_series])
     add(inherited(patterns))
+    add(whole_pages(pictures, images, patterns), only="object")
     return patterns

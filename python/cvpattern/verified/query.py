@@ -9,6 +9,7 @@ import numpy as np
 
 from .._util.arrays import Doubles
 from ..features.pictures import Picture, digest_of, picture_of_working
+from ..layout.cuttings import Placing
 from ..reading import Size, Source
 from ..reading.working import WorkingImage, read_working, working_size
 from .records import Link
@@ -72,7 +73,7 @@ def read_query(source: Source, box: Sequence[float] | None, detail: str) -> Quer
     allowed = np.zeros_like(pixels)
     allowed[first[1] : last[1], first[0] : last[0]] = 1
     picture = _picture(WorkingImage(pixels, bitmap.size, allowed))
-    return Query(replace(picture, part=(*origin, *span)), edges)
+    return Query(replace(picture, placing=Placing(part=(*origin, *span))), edges)
 
 
 def _picture(working: WorkingImage) -> Picture:

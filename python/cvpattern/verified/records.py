@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._util.arrays import Doubles, Floats, Ints
+from ..results.model import Kind
 
 Proposals = NDArray[Any]  # records of cpp/proposals/proposal.h
 
 MIRRORED, INVERTED = 1, 2  # the bits of a variant
 MODELS: Final = ("affine", "homography", "fundamental")
-KINDS: Final = ("object", "overlay", "template")
 
 
 class Link(NamedTuple):
@@ -69,8 +69,7 @@ class PatternLink(NamedTuple):
 
 
 class Pattern(NamedTuple):
-    kind: int
     score: float
     instances: list[Instance]
     links: list[PatternLink]
-    inside: list[int]
+    kind: Kind = "object"

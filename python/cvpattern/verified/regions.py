@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from .._core.verified import REGION_CELL
-from .._util.arrays import Bytes, Doubles, Ints
+from .._util.arrays import Bytes, Doubles, Flags, Ints
 from ..reading import Size
 
 
@@ -15,6 +15,17 @@ def grid_shape(size: Size) -> tuple[int, int]:
 
 def cell_at(x: float, y: float, size: Size) -> int:
     return int((y + 0.5) // REGION_CELL) * grid_shape(size)[1] + int((x + 0.5) // REGION_CELL)
+
+
+def cells_at(points: np.ndarray, size: Size) -> Ints:
+    """Of the nearest cells, for points outside."""
+    rows, columns = grid_shape(size)
+    x, y = ((points + 0.5) // REGION_CELL).astype(np.int32).T
+    return np.asarray(y.clip(0, rows - 1) * columns + x.clip(0, columns - 1), np.int32)
+
+
+def holds(region: Ints, points: np.ndarray, size: Size) -> Flags:
+    return np.asarray(as_mask(region, size).ravel()[cells_at(points, size)] > 0)
 
 
 def centres(region: Ints, size: Size) -> Doubles:
@@ -40,6 +51,29 @@ def share(region: Ints, size: Size) -> float:
     """Of the image."""
     rows, columns = grid_shape(size)
     return len(region) / (rows * columns)
+
+
+def frame(size: Size) -> Doubles:
+    """The corners of a picture."""
+    return np.asarray(np.subtract([(0, 0), (size[0], 0), size, (0, size[1])], 0.5))
+
+
+def area(polygon: Doubles) -> float:
+    return cv2.contourArea(polygon.astype(np.float32))
+
+
+def common(convex: Doubles, other: Doubles) -> Doubles | None:
+    """What two convex polygons share."""
+    # A hair wider, as OpenCV's clipping fails on sides that coincide.
+    wider = other + 0.05 * np.sign(other - other.mean(axis=0))
+    area, shared = cv2.intersectConvexConvex(convex.astype(np.float32), wider.astype(np.float32))
+    return shared.reshape(-1, 2).astype(float) if area > 0 and len(shared) >= 3 else None
+
+
+def overlap(convex: Doubles, other: Doubles) -> float:
+    """The share of the larger that both cover."""
+    shared = common(convex, other)
+    return 0 if shared is None else area(shared) / max(area(convex), area(other))
 
 
 def mapped(points: np.ndarray, matrix: np.ndarray) -> Doubles:

@@ -3,16 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 
-from .._util.arrays import Floats
 from ..features.pictures import Picture
 from . import regions
 from .proposing import proposal_for
-from .records import Link, Pattern, Proposals
+from .records import Pattern, Proposals
 
 _TRIES = 2  # for each pair of patterns, or of a pattern and an image
+_SAME_FRAME = 0.85  # share of their frames that two scans of a page have in common
 _SERIES = 6  # near duplicates that fill most of a feature's list of neighbours
 
 
@@ -85,11 +84,9 @@ def inherited(patterns: Sequence[Pattern]) -> Iterator[tuple[int, Proposals]]:
     }
     for pattern in patterns:
         reached = {instance.picture for instance in pattern.instances}
-        ends = (
-            end for used in pattern.links if not used.link.whole for end in _both_ways(used.link)
-        )
-        for image, other, variant, to_other, matched in ends:
-            own, family = siblings.get(image, (None, []))
+        links = [used.link for used in pattern.links if not used.link.whole]
+        for link in (end for each in links for end in (each, each.reversed())):
+            own, family = siblings.get(link.a, (None, []))
             if own is None or reached.issuperset(instance.picture for instance in family):
                 continue
             for sibling in family:
@@ -98,14 +95,31 @@ def inherited(patterns: Sequence[Pattern]) -> Iterator[tuple[int, Proposals]]:
                 reached.add(sibling.picture)
                 to_sibling = sibling.from_first @ np.linalg.inv(own.from_first)
                 proposal = proposal_for(
-                    other,
-                    variant ^ own.variant ^ sibling.variant,
-                    to_other @ np.linalg.inv(to_sibling),
-                    cv2.perspectiveTransform(matched[None].astype(float), to_sibling)[0],
+                    link.b,
+                    link.variant ^ own.variant ^ sibling.variant,
+                    link.b_from_a @ np.linalg.inv(to_sibling),
+                    regions.mapped(link.matches[:, :2], to_sibling),
                 )
                 yield sibling.picture, proposal
 
 
-def _both_ways(link: Link) -> Iterator[tuple[int, int, int, np.ndarray, Floats]]:
-    yield link.a, link.b, link.variant, link.b_from_a, link.matches[:, :2]
-    yield link.b, link.a, link.variant, np.linalg.inv(link.b_from_a), link.matches[:, 2:]
+def whole_pages(
+    pictures: Sequence[Picture], images: Sequence[int], patterns: Sequence[Pattern]
+) -> Iterator[tuple[int, Proposals]]:
+    """Two pages with one picture in the same place may be duplicates that have little else."""
+    page_of = {images[n]: n for n, each in enumerate(pictures) if each.placing.part is None}
+    tried = set()
+    for link in (used.link for each in patterns if each.kind == "object" for used in each.links):
+        a, b = pictures[link.a], pictures[link.b]
+        one, other = page_of[images[link.a]], page_of[images[link.b]]
+        if one == other or (one, other) in tried or not (a.placing.part and b.placing.part):
+            continue
+        in_images = b.to_image @ link.b_from_a @ np.linalg.inv(a.to_image)
+        to_other = np.linalg.inv(pictures[other].to_image) @ in_images @ pictures[one].to_image
+        own, frame = regions.frame(pictures[one].size), regions.frame(pictures[other].size)
+        if regions.overlap(frame, regions.mapped(own, to_other)) > _SAME_FRAME:
+            tried |= {(one, other), (other, one)}
+            near = regions.mapped(
+                a.in_image(link.matches[:, :2]), np.linalg.inv(pictures[one].to_image)
+            )
+            yield one, proposal_for(other, link.variant, to_other, near, dense=True)

@@ -84,7 +84,7 @@ def _propose_block(
         unclear = [other for other in _most_alike(pictures, *alike) if other not in clear]
         closer = [
             _closer_look(number, picture, other, pictures[other])
-            for other in unclear[:_CLOSER_LOOKS]
+            for other in unclear[: 0 if picture.placing.typeset else _CLOSER_LOOKS]
         ]
         proposed.append((number, np.concatenate([proposals, *closer])))
     return proposed

@@ -1,0 +1,1 @@
+"""Layout analysis: the ground of a page or figure, its type, and the pictures on it."""
