@@ -7,6 +7,7 @@
 #include "links/verify.h"
 #include "patterns/patterns.h"
 #include "pixels/snapping.h"
+#include "proposals/signatures.h"
 #include "proposals/votes.h"
 
 namespace cvpattern::bindings {
@@ -15,7 +16,7 @@ namespace {
 constexpr int kMaxSide = 1 << 14;
 using Size = std::pair<int, int>;
 using PictureArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::int32_t>, Size,
-                                 std::optional<Array<std::uint8_t>>, bool>;
+                                 std::optional<Array<std::uint8_t>>, bool, bool>;
 using LinkArrays = std::tuple<int, int, int, int, Array<double>, Array<float>, Array<int>,
                               Array<int>, Array<Evidence>>;
 
@@ -32,14 +33,15 @@ int checked_variant(int code) {
 }
 
 Picture picture_of(const PictureArrays& arrays) {
-  const auto& [keypoints, descriptors, isolation, size, pixels, typeset] = arrays;
+  const auto& [keypoints, descriptors, isolation, size, pixels, typeset, smooth] = arrays;
   const Grid grid = checked_grid(size);
   const int width = grid.width, height = grid.height;
   Picture picture{rows<Keypoint>(keypoints, "keypoints"),
                   rows<Descriptor>(descriptors, "descriptors"),
                   rows<std::int32_t>(isolation, "isolation"),
                   {nullptr, width, height},
-                  typeset};
+                  typeset,
+                  smooth && pixels.has_value()};
   require(picture.descriptors.size() == picture.keypoints.size() &&
               picture.isolation.size() == picture.keypoints.size(),
           "a picture needs one descriptor and one isolation for each keypoint");
@@ -131,6 +133,16 @@ Array<float> snap(const Array<float>& polygon, const Array<std::uint8_t>& pixels
   }));
 }
 
+py::tuple sign_picture(const Array<std::uint8_t>& pixels) {
+  require(pixels.ndim() == 2, "the pixels must be a plane");
+  const Grid grid = checked_grid({pixels.shape(1), pixels.shape(0)});
+  const Pixels picture{pixels.data(), grid.width, grid.height};
+  Signatures found = without_gil(1, [&](const Execution&) { return sign(picture); });
+  return py::make_tuple(to_array<std::uint8_t>(std::move(found.descriptors)),
+                        to_array<float>(std::move(found.frames)),
+                        to_array<int>(std::move(found.queries)));
+}
+
 py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& arrays,
                std::int64_t features, int threads) {
   std::vector<Grid> grids;
@@ -173,6 +185,8 @@ void bind_verified(py::module_ module) {
   module.def("bin_order",
              [](int variant) { return bin_order(Variant::from_code(checked_variant(variant))); });
   module.def("propose", &propose_links);
+  module.attr("SIGNATURE_ROWS") = kSignatureRows;
+  module.def("sign", &sign_picture);
   module.def("verify", &verify_pair);
   module.def("group", &group);
   module.def("snap", &snap);

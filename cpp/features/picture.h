@@ -20,6 +20,7 @@ struct Picture {
   Span<std::int32_t> isolation;
   Pixels pixels;         // has the size always, and data unless the features came without an image
   bool typeset = false;  // it is a page or a figure, and most of its features are of type
+  bool smooth = false;   // it has few features and all are alike, as a strip of a blot has
 
   Grid grid() const { return region_grid(pixels.width, pixels.height); }
 };

@@ -124,7 +124,34 @@ struct FrameOptions {
   float reach_per_side = 0.033F;  // plus this share of its side, as patches grow with it
 };
 
+// Between smooth pictures. A misfit is the share of the changes of tone along a strip that the
+// other leaves unexplained. Lengths are in pixels of a Strip.
+struct SmoothOptions {
+  float strip = 1.7F;  // length over height, from which keypoints prove nothing: they are of bands
+  int steps = 10;      // of alignment, at most,
+  float settled = 0.08F;   // which ends when no corner moves further than this,
+  int first_steps = 2;     // or after this many,
+  double hopeless = 0.35;  // at a greater misfit
+  double extension = 4;  // columns further on fit if they leave this many times the squared tones,
+  double noise = 5e-4;   // plus those of three grey levels, where 1 is half the range
+  // Of 5,000 pairs of different strips that aligned, none had a misfit under 0.04, and the longer
+  // ones none under 0.1. Each tenfold less than that gives these digits of surprise, and more for
+  // each column in which the tone changes.
+  double unrelated = 0.1, digits = 12, digits_per_column = 1.5;
+  // One or two even bands fit many others far better. Three swing this often, by these grey levels.
+  double unrelated_bands = 0.015;
+  int min_swings = 6;
+  float swing = 10;
+  // Under the first share of the overlap, a span is the best of many, which fits better by the
+  // second.
+  double whole = 0.8, spliced = 0.5;
+  double exact = 1e-4;  // the misfit that rounding leaves
+  double min_surprise =
+      15;  // different strips reached 13, and must not join a pattern as weak links
+};
+
 struct LinkOptions {
+  SmoothOptions smooth;
   FrameOptions frames;
   MatchingOptions matching;
   FloodOptions flood;

@@ -127,6 +127,7 @@ double rarity(float blocks, const SignificanceOptions& options) {
 
 float surprise_of(const Picture& a, const Picture& b, const TrackedLink& link,
                   const SignificanceOptions& options) {
+  if (link.smooth) return link.evidence.surprise;
   if (link.matches.size() < 4 || link.region_a.empty() || link.region_b.empty()) return 0;
   const double of_patches = patch_surprise(link.patches.value_or(PatchCounts{}), options);
   const double rare = rarity(link.blocks, options);

@@ -10,6 +10,7 @@
 #include "links/pixel_check.h"
 #include "links/repeats.h"
 #include "links/significance.h"
+#include "links/smooth.h"
 #include "links/solids.h"
 
 namespace cvpattern {
@@ -67,6 +68,11 @@ std::vector<Match> seeds_of(const Proposal& proposal, const Grid& a, const Grid&
   return seeds;
 }
 
+bool is_strip(const Picture& picture, const SmoothOptions& options) {
+  const auto [least, most] = std::minmax(picture.pixels.width, picture.pixels.height);
+  return picture.smooth && most >= options.strip * least;
+}
+
 class PairVerifier {
  public:
   PairVerifier(int number_a, const Picture& a, int number_b, const Picture& b,
@@ -77,8 +83,11 @@ class PairVerifier {
         b_(b),
         options_(options),
         within_(number_a == number_b),
+        strips_(is_strip(a, options.smooth) && is_strip(b, options.smooth)),
         matcher_(a, b, options.matching),
-        pixels_(a, b, matcher_, options) {}
+        pixels_(a, b, matcher_, options) {
+    if (a.smooth && b.smooth && !within_) smooth_.emplace(a, b, options.smooth);
+  }
 
   void consider(const Proposal& proposal) {
     const Variant variant = Variant::from_code(proposal.variant);
@@ -112,7 +121,7 @@ class PairVerifier {
     }
     if (within_) {
       links_ = separate_copies(a_, links_, options_.repeats);
-    } else {
+    } else if (!strips_) {
       join_faces(a_, links_, options_.solids);
       links_ = separate_rows(a_, b_, std::move(links_), options_.repeats);
     }
@@ -130,7 +139,9 @@ class PairVerifier {
   // Keeps a link if it holds. It comes as a map and seed points, which may be matches of features.
   void check(TrackedLink link) {
     if (!plausible(link, options_) || redundant(link.matches, link.variant)) return;
-    if (a_.pixels.data != nullptr && b_.pixels.data != nullptr) {
+    if (smooth_ && (link.features.empty() || strips_)) {
+      if (!smooth_->passes(link) || !plausible(link, options_)) return;
+    } else if (a_.pixels.data != nullptr && b_.pixels.data != nullptr) {
       if (!pixels_.passes(link) || !plausible(link, options_)) return;
     } else if (link.features.empty()) {
       return;
@@ -188,9 +199,10 @@ class PairVerifier {
   int number_a_, number_b_;
   const Picture &a_, &b_;
   const LinkOptions& options_;
-  bool within_;
+  bool within_, strips_;
   GuidedMatcher matcher_;
   PixelCheck pixels_;
+  std::optional<SmoothCheck> smooth_;
   std::vector<TrackedLink> links_;
 };
 

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from .._util.arrays import Bytes, Doubles, Floats, Ints
 
-_Picture = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None, bool]
+_Picture = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None, bool, bool]
 _Link = tuple[int, int, int, int, Doubles, Floats, Ints, Ints, NDArray[Any]]
 _Instance = tuple[int, Ints, int, Doubles, float]
 _PatternLink = tuple[_Link, int, int, float]
@@ -16,9 +16,11 @@ EVIDENCE: np.dtype[Any]
 PROPOSAL: np.dtype[Any]
 REGION_CELL: int
 ISOLATION_RANK: int
+SIGNATURE_ROWS: int
 
 def bin_order(variant: int, /) -> list[int]: ...
 def propose(picture: int, keypoints: Floats, candidates: NDArray[Any], /) -> NDArray[Any]: ...
+def sign(pixels: Bytes, /) -> tuple[Bytes, Floats, Ints]: ...
 def verify(
     a: int, picture_a: _Picture, b: int, picture_b: _Picture, guesses: NDArray[Any], /
 ) -> list[_Link]: ...

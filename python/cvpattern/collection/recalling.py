@@ -82,8 +82,8 @@ class Recalling(Stages):
         partition = self._partition()
 
         def make(absent: list[int]) -> Iterator[Arrays]:
-            pictures = [self.pictures[image] for image in absent]
-            return ([cells] for cells in assign(partition, pictures, self.runner))
+            arrays = [self.pictures[image].descriptors for image in absent]
+            return ([cells] for cells in assign(partition, arrays, self.runner))
 
         tag = _hash(partition)
         stored = self._cache.recall(
@@ -108,7 +108,7 @@ class Recalling(Stages):
 
     def _retrain(self) -> None:
         """Every image then searches again, among all that have come since it last did."""
-        made = train_partition(self.pictures, self.runner.threads)
+        made = train_partition([each.descriptors for each in self.pictures], self.runner.threads)
         instances = np.column_stack([self._names, [len(picture) for picture in self.pictures]])
         self._cache.forget("cells", *(_section("proposals", search) for search in _SEARCHES))
         self._cache.put("partition", b"", [instances, made.branches, made.starts, made.centres])

@@ -24,6 +24,9 @@ from .extraction import QUICK, TYPE, Recipe, sift
 from .model import Features
 
 MIN_FEATURES = 8  # with fewer, an image cannot match anything
+_STRIPS = {Role.PANEL: 1.7, Role.PHOTO: 2.5}  # the least length of one, in its heights
+_MIN_STRIP = 16  # working pixels
+_SMOOTH, _PLAIN = 0.008, 0.001  # features for each pixel: of a strip, and of any other panel
 _CACHE_BYTES = 400 * 2**20
 
 
@@ -48,6 +51,15 @@ class Picture:
     def with_parts(self) -> tuple["Picture", ...]:
         return self, *self.parts
 
+    @property
+    def smooth(self) -> bool:
+        """Whether it is a strip or a panel on which keypoints find little, and all of it alike."""
+        role, (short, long) = self.placing.role, sorted(self.size)
+        if role not in _STRIPS or self.pixels is None or short < _MIN_STRIP:
+            return False
+        most = _SMOOTH if long >= _STRIPS[role] * short else _PLAIN if role is Role.PANEL else -1
+        return len(self) <= most * short * long
+
     @cached_property
     def to_image(self) -> Doubles:
         """The (3, 3) map from its pixels to those of the full-size image."""
@@ -65,10 +77,10 @@ class Picture:
     def in_image(self, points: np.ndarray) -> Doubles:
         return np.asarray(points * self.to_image.diagonal()[:2] + self.to_image[:2, 2])
 
-    def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None, bool]:
+    def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None, bool, bool]:
         pixels = self.pixels() if self.pixels else None
         features = self.keypoints, self.descriptors, self.isolation
-        return *features, self.size, pixels, self.placing.typeset
+        return *features, self.size, pixels, self.placing.typeset, self.smooth
 
 
 class PixelCache:

@@ -12,14 +12,15 @@ from .boxes import Box, morph, share_set
 from .drawings import Drawing, find_drawings, sort_ink
 from .ink import Ink, find_ink
 from .lettering import Lettering, find_lettering
-from .panels import find_panels, is_black_and_white
+from .panels import find_panels, is_woodcut
 
 _MIN_LETTERS = 16  # in lines of some length: fewer are a sign or a label in a photograph
 _MIN_TYPE = 0.08  # their share of the ink: less are accidents of a texture
 _MAX_INK = 0.35  # share of a figure that has only rules to show for it
 _RULE = 0.05  # of the side: the least length of an axis,
 _MIN_RULE = 40  # and in pixels
-_SOLID, _TONES = 0.3, 20  # share of a drawing, and its spread in grey levels: it is a panel
+_SOLID, _TONES = 0.1, 4  # a panel's solid ink: its share, and its pixels for each of a stroke
+_FLAT, _SHARP = 4, 90  # grey levels over three pixels: within a bar, and at a stroke
 _TEXT_PAGE = 0.6  # share of the ink that is type, from which a page is no figure for its tables
 _TABLE = 0.2  # share of a ruled box that is type, from which it is a table or a legend
 _COVERED = 0.4  # share of a drawing that panels fill if it is only their frame
@@ -89,11 +90,13 @@ def _read(pixels: Bytes, ground: Ground, taken: Sequence[Box]) -> _Reading:
 
 
 def _is_toned(pixels: Bytes, solid: Bytes) -> bool:
-    """Whether it is a picture in continuous tones, as a micrograph on white is."""
-    tones = pixels[morph(solid, cv2.MORPH_ERODE, 3) > 0]
-    if share_set(solid) < _SOLID or not len(tones) or is_black_and_white(pixels):
+    """Whether it is in continuous tones, as a micrograph on white or a blot in a frame is."""
+    slopes = morph(pixels, cv2.MORPH_GRADIENT, 3)
+    inner = slopes[morph(solid, cv2.MORPH_ERODE, 3) > 0]
+    strokes = np.count_nonzero(slopes[4:-4, 4:-4] >= _SHARP)  # but for a frame
+    if len(inner) < max(_SOLID * pixels.size, _TONES * strokes) or is_woodcut(pixels):
         return False
-    return bool(np.ptp(np.quantile(tones, (0.2, 0.8))) > _TONES)
+    return bool((inner > _FLAT).mean() > 0.5)
 
 
 def _is_ruled(ink: Bytes, side: float) -> bool:

@@ -19,6 +19,7 @@ _AT_FRAME = 0.01
 _EDGE_BAND = 0.04  # along the frame lie the edges of the book,
 _INSIDE = 0.25  # and a drawing has this share further in
 
+_MIN_PIXELS = 28  # of its sides: no less can be matched
 _MIN_LINES = 2.4  # heights of a letter: what is lower is a letter that is out of line
 _LOOSE = 0.3  # of a drawing's least side: smaller pieces are dirt
 _ON_TYPE = 0.4  # share of a piece of ink from which it is type,
@@ -66,7 +67,7 @@ def sort_ink(ink: Ink, lettering: Lettering) -> tuple[Bytes, Bytes]:
 def find_drawings(rest: Bytes, ink: Bytes, lettering: Lettering, busy: bool) -> list[Drawing]:
     """``rest`` is the part of ``ink`` that is not type. With ``busy``, a few lines make none."""
     side = rest.size**0.5
-    least = max(_MIN_SIDE * side, _MIN_LINES * lettering.height)
+    least = max(_MIN_SIDE * side, _MIN_LINES * lettering.height, _MIN_PIXELS)
     table = Pieces(morph(rest, cv2.MORPH_CLOSE, _CRACK * side + 1)).table()
     boxes = [Box.sized(*row) for row in table[table[:, 2:4].max(axis=1) > _LOOSE * least, :4]]
     boxes.sort(key=lambda box: (-box.area, box))

@@ -10,7 +10,7 @@ from .._core.layout import Ground
 from .._util.arrays import Bytes
 from .boxes import Box, distance, morph
 
-_NOISE = 9  # grey levels: ringing around sharp edges, on a drawn ground
+_NOISE = 4  # grey levels on a drawn ground: ringing has more, but not over a whole stroke
 _STROKE = 5  # pixels: what is thinner comes off a panel that it touches
 _WIDEST_STROKE = 1 / 14  # of the page's side: what is dark over more than that is shadow or stain
 _DARKEST_STAIN = 0.65  # of the paper's tone

@@ -16,6 +16,7 @@ _MIN_STEP = 0.15  # of a block's width: by which a shorter row of panels falls s
 _TONE = 4  # grey levels that one tone spans on either side
 _DARK = 40  # below this tone a few levels may be all of a blue channel
 _INK, _TWO_TONES = 0.15, 0.65  # shares of a woodcut: of black and of white, and of both
+_STROKES = 2.5  # that a column of one meets
 _BLACK, _WHITE = 12, 200  # grey levels of gutters, which compression has smeared
 _MAX_GUTTER = 24  # pixels
 
@@ -23,6 +24,8 @@ _MAX_GUTTER = 24  # pixels
 _EVEN_SEAM = 0.45  # at a gutter that parts panels of one size, as black ones hardly show
 _SEAM = 0.8  # at any other gutter
 _BARE_SEAM = 0.75  # between panels of one size without a gutter
+_MIN_JUMP = 1, 6  # grey levels: in the dark, and elsewhere
+_MIN_SEAM = 64  # pixels: a shorter one is the side of a lane
 _MIN_EVEN = 64  # pixels: smaller ones are the cells of a heat map
 _UNEVEN = 0.015  # of a block's length: by which a seam may miss an even division
 # The rows that a jump is compared with. Those eight off have the edges of JPEG's blocks too.
@@ -64,12 +67,14 @@ def _is_picture(pixels: Bytes, box: Box) -> bool:
     at_frame = (np.abs(np.subtract(box, frame_of(pixels))) <= 2).sum() >= 2
     long = max(box.width, box.height) > 2.5 * min(box.width, box.height)
     window = at_frame and long and (distance(inner, tone) <= _TONE).mean() > 0.5
-    return not (plain or window or is_black_and_white(inner))
+    return not (plain or window or is_woodcut(inner))
 
 
-def is_black_and_white(pixels: Bytes) -> bool:
-    black, white = (pixels < 2 * _DARK).mean(), (pixels > 255 - _DARK).mean()
-    return bool(min(black, white) > _INK and black + white > _TWO_TONES)
+def is_woodcut(pixels: Bytes) -> bool:
+    """Whether it is black and white, in more strokes than the bands of a blot are."""
+    black, white = pixels < 2 * _DARK, pixels > 255 - _DARK
+    shares, strokes = (black.mean(), white.mean()), (black[1:] > black[:-1]).sum(axis=0).mean()
+    return bool(min(shares) > _INK and sum(shares) > _TWO_TONES and strokes > _STROKES)
 
 
 def _split(pixels: Bytes, shape: Bytes, box: Box) -> list[Box]:
@@ -106,9 +111,12 @@ def _at_step(shape: Bytes) -> Spans:
 def _at_seams(pixels: Bytes) -> Spans:
     """The rows between seams, where the tone jumps more than it does a few rows off."""
     length = len(pixels)
+    if pixels.shape[1] < _MIN_SEAM:
+        return []
     pixels = np.ascontiguousarray(pixels[:, :: 1 + pixels.shape[1] // 128])
     jump = cv2.absdiff(pixels[2:], pixels[:-2])
-    seam = np.pad((jump > cv2.filter2D(jump, -1, _AROUND, delta=1)).mean(axis=1), 1)
+    least = np.where(np.maximum(pixels[2:], pixels[:-2]) < _DARK, *_MIN_JUMP)
+    seam = np.pad((jump > cv2.filter2D(jump, -1, _AROUND) + least).mean(axis=1), 1)
     rows = np.flatnonzero(seam[_MAX_GUTTER:-_MAX_GUTTER] >= _EVEN_SEAM) + _MAX_GUTTER
     cuts = [(0, 0)]
     for band in (
@@ -120,10 +128,10 @@ def _at_seams(pixels: Bytes) -> Spans:
         low, high = np.quantile(pixels[start:stop], (0.05, 0.95), axis=1)
         gutter = ((high <= _BLACK) | (low >= _WHITE)).any()
         if _is_even((start + stop) / 2, length):
-            least = _EVEN_SEAM if gutter else _BARE_SEAM
+            share = _EVEN_SEAM if gutter else _BARE_SEAM
         else:
-            least = _SEAM if gutter and stop - start > 2 else np.inf
-        if seam[start:stop].max() >= least:
+            share = _SEAM if gutter and stop - start > 2 else np.inf
+        if seam[start:stop].max() >= share:
             cuts.append((start, stop))
     return [(before[1], after[0]) for before, after in pairwise([*cuts, (length, length)])]
 

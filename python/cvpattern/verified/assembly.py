@@ -34,8 +34,6 @@ class Area(NamedTuple):
         return float(len(self.region) * self.picture.to_image.diagonal()[:2].prod())
 
     def lies_in(self, other: "Area") -> bool:
-        if self.size >= other.size:
-            return False
         cells = self.region[:: 1 + len(self.region) // _SAMPLE]
         points = self.picture.in_image(regions.centres(cells, self.picture.size))
         there = regions.mapped(points, np.linalg.inv(other.picture.to_image))
@@ -131,13 +129,12 @@ def _places_in(piece: Found, whole: Found, start: int, beside: Iterable[list[int
     if _gap(first, origin) > (_GAP if piece.kind == "object" else _LAYOUT_GAP):
         return []
     places = []
-    for instance, others in zip(piece.instances, beside, strict=True):
+    for instance, area, others in zip(piece.instances, piece.areas, beside, strict=True):
         to_it = _map(first, instance)
         fixed = [
             i
             for i in others
-            if _agree(origin, whole.instances[i], to_it, first)
-            or _coincide(instance, whole.instances[i])
+            if _agree(origin, whole.instances[i], to_it, first) or _is_alias(area, whole, i)
         ]
         if not fixed:
             return []
@@ -174,10 +171,12 @@ def _agree(
     return bool(np.abs(own - expected).max() < _MISFIT * 2 * _side(expected))
 
 
-def _coincide(p: model.Instance, q: model.Instance) -> bool:
-    """Whatever their maps: the ring of a stamp also fits when it is turned."""
-    own, other = ([each.polygon.min(axis=0), each.polygon.max(axis=0)] for each in (p, q))
-    return bool(np.abs(np.subtract(own, other)).max() < _GAP * _side(p.polygon))
+def _is_alias(area: Area, whole: Found, place: int) -> bool:
+    """A print or a logo is one thing, though its ring or its frame also fits when it is turned."""
+    other = whole.areas[place]
+    if area.picture is other.picture and area.picture.placing.hull is not None:
+        return True
+    return whole.kind == "overlay" and bool(area.picture.placing.part) and area.lies_in(other)
 
 
 def _side(points: Doubles) -> float:
@@ -208,6 +207,7 @@ def _hosts(found: Sequence[Found]) -> dict[int, set[int]]:
         for (part, i), (host, j) in permutations(here, 2):
             hiding = _RANKS.index(found[part].kind) < _RANKS.index(found[host].kind)
             known = host == part or host in hosts[part] or hiding
-            if not known and found[part].areas[i].lies_in(found[host].areas[j]):
+            own, other = found[part].areas[i], found[host].areas[j]
+            if not known and own.size < other.size and own.lies_in(other):
                 hosts[part].add(host)
     return hosts

@@ -17,24 +17,21 @@ _NEIGHBOURS = 8
 _STACK = 16  # pictures assigned in one call, which then reads each branch of the partition once
 
 
-def train_partition(pictures: Sequence[Picture], threads: int) -> Partition:
+def train_partition(arrays: Sequence[Bytes], threads: int) -> Partition:
     """From an even sample of the descriptors."""
-    total = sum(map(len, pictures))
+    total = sum(map(len, arrays))
     step = max(1, total // max(1, neighbours.sample_size(total)))
-    starts = np.cumsum([0, *map(len, pictures)])
+    starts = np.cumsum([0, *map(len, arrays)])
     sample = [
-        picture.descriptors[-start % step :: step]
-        for picture, start in zip(pictures, starts[:-1], strict=True)
+        array[-start % step :: step] for array, start in zip(arrays, starts[:-1], strict=True)
     ]
     return neighbours.train(np.concatenate(sample), total, threads=threads)
 
 
-def assign(partition: Partition, pictures: Sequence[Picture], runner: Runner) -> Iterator[Ints]:
+def assign(partition: Partition, arrays: Sequence[Bytes], runner: Runner) -> Iterator[Ints]:
     """The cells of each picture's descriptors."""
-    starts = range(0, len(pictures), _STACK)
-    stacks = (
-        [picture.descriptors for picture in pictures[start : start + _STACK]] for start in starts
-    )
+    starts = range(0, len(arrays), _STACK)
+    stacks = (arrays[start : start + _STACK] for start in starts)
     for cells in runner.map("Indexing", partial(_assign_stack, partition), stacks, len(starts)):
         yield from cells
 
@@ -85,7 +82,7 @@ class Index:
 
     @classmethod
     def build(cls, pictures: Sequence[Picture], numbers: Sequence[int], runner: Runner) -> "Index":
-        chosen = [pictures[number] for number in numbers]
+        chosen = [pictures[number].descriptors for number in numbers]
         partition = train_partition(chosen, runner.threads)
         return cls(pictures, numbers, partition, list(assign(partition, chosen, runner)), runner)
 

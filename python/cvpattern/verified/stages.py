@@ -12,6 +12,7 @@ from .linking import Pair, verify
 from .outlines import OutlineTask, outline_all
 from .proposing import Proposed, Proposer, Search
 from .records import Link
+from .signatures import SignatureProposer
 from .votes import VoteProposer, propose
 
 
@@ -24,7 +25,8 @@ class Stages:
     def proposers(self) -> list[Proposer]:
         # The index's shards may lie on a cluster; their answers are sifted here.
         votes = VoteProposer(self.pictures, self.index, self.search, self.runner.local)
-        return [votes, IdenticalProposer(self.pictures)]
+        signatures = SignatureProposer(self.pictures, self.search, self.runner)
+        return [votes, signatures, IdenticalProposer(self.pictures)]
 
     def index(self, targets: Sequence[int]) -> Index:
         return Index.build(self.pictures, targets, self.runner)
