@@ -224,6 +224,20 @@ def grid(panels, columns, gutter=12, ground=255, margin=30):
     return page, corners
 
 
+def blot(seed, lanes=8, height=44):
+    """A row of uneven bands on grey film. Any two look alike."""
+    rng = np.random.default_rng(seed)
+    y, x = np.mgrid[:height, : 36 * lanes].astype(float)
+    x += 60 * cv2.GaussianBlur(rng.normal(size=x.shape), (0, 0), 6)
+    y += 30 * cv2.GaussianBlur(rng.normal(size=x.shape), (0, 0), 6)
+    ink = sum(
+        rng.uniform(0.5, 2)
+        * np.exp(-(((x - 36 * lane - 18) / 13) ** 4) - ((y - height / 2) / rng.uniform(3, 6)) ** 2)
+        for lane in range(lanes)
+    )
+    return noisy(215 * np.exp(-ink), seed)
+
+
 def scatter(seed, label="12.5"):
     """A flow plot: a cloud of dots in a frame, with a gate and its figure."""
     rng = np.random.default_rng(seed)

@@ -68,6 +68,13 @@ def test_a_static_camera_gives_its_scene_and_what_moves_in_it_with_few_links():
     assert len(result.links) < 16 * 60
 
 
+def test_the_frames_of_one_scene_are_not_all_linked_to_each_other():
+    scene = clutter(1)
+    result = cvpattern.discover([noisy(scene, seed, 4) for seed in range(60)])
+    assert [len(pattern.instances) for pattern in result.patterns] == [60]
+    assert len(result.links) <= 3 * 60
+
+
 def test_a_shared_desk_is_a_pattern_of_its_own():
     desk, images, covers = clutter(1, 520, 400), [], []
     for title in range(3):

@@ -162,13 +162,14 @@ struct LinkOptions {
   float max_stretch = 4;  // SIFT does not match across more foreshortening,
   float max_scale = 32;   // nor across a greater change of size
   int seeds_across = 7;   // the disc of a dense proposal: enough for some to fall on texture
-  std::size_t min_rare_seeds = 10;  // matches that are not bursty, to start from those alone,
-  double rare_share = 0.3;          // if they are this share of all
-  double grain_quantile = 0.3;      // of the keypoints' sizes, which tells how blurred a place is
-  float relief_share = 0.2F;        // of the corners off the plane, from which the thing is a solid
-  float affine_error = 1;           // pixels: a homography this near an affine map is called one
-  float min_surprise = 5;           // too little for any collection
-  float plain_bonus = 1.3F;         // factor: a symmetric thing is not a mirrored copy of its twin
+  std::size_t min_rare_seeds =
+      10;                       // matches on pages that are not bursty, to start from those alone,
+  double rare_share = 0.3;      // if they are this share of all
+  double grain_quantile = 0.3;  // of the keypoints' sizes, which tells how blurred a place is
+  float relief_share = 0.2F;    // of the corners off the plane, from which the thing is a solid
+  float affine_error = 1;       // pixels: a homography this near an affine map is called one
+  float min_surprise = 5;       // too little for any collection
+  float plain_bonus = 1.3F;     // factor: a symmetric thing is not a mirrored copy of its twin
 
   // Without pixels, a region is drawn around the matches.
   float stray_factor = 2.3F;         // those this many median distances out are taken for chance

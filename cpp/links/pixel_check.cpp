@@ -39,6 +39,7 @@ bool PixelCheck::passes(TrackedLink& link) {
 // Wherever a map lays one text on another, some letters meet their like. Only rare features show
 // where a thing is, if it has enough of them.
 std::vector<Match> PixelCheck::seeds_of(const TrackedLink& link) const {
+  if (!(a_.typeset && b_.typeset)) return link.matches;
   std::vector<Match> rare;
   for (std::size_t i = 0; i < link.features.size(); ++i) {
     if (!is_bursty(a_, b_, link.features[i], options_.significance))

@@ -13,6 +13,9 @@ struct PatternOptions {
   // A link moves against its surroundings if this share of them differs, and it covers no more of
   // its picture than the second.
   float min_elsewhere = 0.4F, max_moving_area = 0.15F;
+  // A link is of a scene that stands still if it has this share of its picture, and at most the
+  // second differs.
+  float scene = 0.6F, still = 0.2F;
 
   float spacing = 18;   // between places: a third of the least thing, and cheap on a large one
   float rim_from = 56;  // a region with a longer side overshoots by a cell, onto other things

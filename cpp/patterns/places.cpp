@@ -16,6 +16,8 @@ struct End {
   bool moving = false;             // see Place
   bool has_twin = false;           // another link joins the same pictures
   std::vector<bool> carries = {};  // for each cell
+  Region yielded = {};             // its cells that show another thing
+  std::size_t back = 0;            // the link's other end, among those of that picture
 
   // Off its main plane, a solid's nearest match shows by how much the map misses.
   Point carried(Point p) const {
@@ -37,7 +39,11 @@ class Follower {
       add_end(l->a, {l, l->b, 0, &l->region_a, &l->region_b, &Match::a, &Match::b, l->b_from_a});
       add_end(l->b, {l, l->a, 0, &l->region_b, &l->region_a, &Match::b, &Match::a,
                      l->b_from_a.inverse()});
+      const std::size_t in_a = ends_[l->a].size() - (l->a == l->b ? 2 : 1);
+      ends_[l->a][in_a].back = ends_[l->b].size() - 1;
+      ends_[l->b].back().back = in_a;
     }
+    for (int picture = 0; picture < static_cast<int>(ends_.size()); ++picture) yield(picture);
   }
 
   Places run(const Execution& execution) && {
@@ -71,6 +77,29 @@ class Follower {
     places_.nearest[picture].resize(grid.size(), -1);
   }
 
+  // The coarse region of a scene closes over what moves in it. It gives way where it has no
+  // matches.
+  void yield(int picture) {
+    const Grid& grid = grids_[picture];
+    Region moving;
+    for (const End& end : ends_[picture]) {
+      if (end.moving) moving = united(moving, *end.region);
+    }
+    for (End& end : ends_[picture]) {
+      if (moving.empty() || end.region->size() < options_.scene * grid.size() ||
+          end.link->evidence.elsewhere > options_.still)
+        continue;
+      std::vector<bool> matched(grid.size());
+      for (const Match& m : end.link->matches)
+        grid.around(std::max(grid.cell(m.*end.here), 0), 1,
+                    [&](int near) { matched[near] = true; });
+      for (const int cell : moving) {
+        if (!matched[cell]) end.yielded.push_back(cell);
+      }
+      for (const int cell : end.yielded) end.carries[cell] = false;
+    }
+  }
+
   float distance(int picture, int cell) const {
     const int place = places_.nearest[picture][cell];
     return place < 0 ? INFINITY : norm(places_.all[place].at - grids_[picture].centre(cell));
@@ -97,8 +126,9 @@ class Follower {
         const float apart = std::max(options_.copy_distance * side_of(*end.other_region),
                                      options_.min_copy_distance);
         const auto same = [&](Point known) { return squared_norm(known - at) < apart * apart; };
-        if (std::none_of(seen.begin(), seen.end(), same) &&
-            holds(*end.other_region, grids_[end.other].cell(at))) {
+        const int there = grids_[end.other].cell(at);
+        if (std::none_of(seen.begin(), seen.end(), same) && holds(*end.other_region, there) &&
+            !holds(ends_[end.other][end.back].yielded, there)) {
           add({trajectory, end.other, at, end.to_other.jacobian(from.at) * from.linear});
           places_.all[next].links.set(end.slot);
           places_.all.back().links[kSlivers] = end.slot == kSlivers || end.slot == kCutOuts;

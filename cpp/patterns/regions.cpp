@@ -35,9 +35,13 @@ std::vector<Region> own_cells(Things& things, const PatternOptions& options) {
 
 // Whether a part lies in a larger region, or in a notch of it.
 bool enclosed(const Region& part, const Region& region, const Grid& grid) {
-  std::vector<Point> centres;
-  centres.reserve(region.size());
-  for (const int cell : region) centres.push_back(grid.centre(cell));
+  std::vector<Point> centres;  // of the cells at the ends of its runs
+  for (std::size_t i = 0; i < region.size(); ++i) {
+    const bool between = i > 0 && i + 1 < region.size() && region[i + 1] - region[i - 1] == 2;
+    const int column = region[i] % grid.columns;
+    if (!between || column == 0 || column == grid.columns - 1)
+      centres.push_back(grid.centre(region[i]));
+  }
   const ConvexHull hull(centres);
   const auto inside = [&](int cell) { return hull.distance(grid.centre(cell)) < grid.side; };
   return part.size() < region.size() &&

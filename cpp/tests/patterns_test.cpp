@@ -220,6 +220,19 @@ TEST(Patterns, TilesThatShareACornerStayApart) {
   expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::sliver, 0.001F));
 }
 
+TEST(Patterns, ASceneGivesWayToWhatMovesInIt) {
+  const Box thing{{200, 160}, {300, 260}};
+  Links links = row({0, 1, 2, 3}, kFrame);
+  for (Link& scene : links) {
+    scene.evidence.elsewhere = 0.1F;
+    const auto on_thing = [&](const Match& m) { return m.a.x > 180 && m.a.y > 140; };
+    scene.matches.erase(std::remove_if(scene.matches.begin(), scene.matches.end(), on_thing),
+                        scene.matches.end());
+  }
+  for (const int other : {1, 2, 3}) links.push_back(link(0, other, thing, {30.F * other, 60}, 100));
+  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::scene, 9));
+}
+
 TEST(Patterns, ALargerCollectionAsksForMoreEvidence) {
   const Links links{link(0, 1, kCover, {}, 18)};
   EXPECT_EQ(patterns_of(links, {}, 1000).size(), 1);

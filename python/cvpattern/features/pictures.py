@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from .._core import verified as _core
-from .._util.arrays import Bytes, Doubles, Floats, Ints
+from .._util.arrays import Bytes, Doubles, Flags, Floats, Ints
 from ..layout.cutting import cut_source
 from ..layout.cuttings import Cutting, Placing, Role
 from ..neighbours import nearest
@@ -73,6 +73,11 @@ class Picture:
         """Of its image's area."""
         part = self.placing.part
         return math.prod(part[2:]) / math.prod(self.full_size) if part else 1
+
+    def subset(self, kept: Flags) -> "Picture":
+        """With only those of its features."""
+        names = "keypoints", "descriptors", "isolation"
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
 
     def in_image(self, points: np.ndarray) -> Doubles:
         return np.asarray(points * self.to_image.diagonal()[:2] + self.to_image[:2, 2])

@@ -16,7 +16,8 @@ from .panels import find_panels, is_woodcut
 
 _MIN_LETTERS = 16  # in lines of some length: fewer are a sign or a label in a photograph
 _MIN_TYPE = 0.08  # their share of the ink: less are accidents of a texture
-_MAX_INK = 0.35  # share of a figure that has only rules to show for it
+_MAX_INK = 0.4  # share of a page or a chart: a shelf of boxes has letters too
+_LIGHT = 200  # the least tone of a white ground
 _RULE = 0.05  # of the side: the least length of an axis,
 _MIN_RULE = 40  # and in pixels
 _SOLID, _TONES = 0.1, 4  # a panel's solid ink: its share, and its pixels for each of a stroke
@@ -57,9 +58,11 @@ def analyse(pixels: Bytes, taken: Sequence[Box] = ()) -> Layout | None:
     read = last if last.lettering.letters > 2 * first.lettering.letters + _MIN_LETTERS else first
     ground, ink, lettering = read.ground, read.ink, read.lettering
     side = pixels.size**0.5
-    ruled = ground.drawn and share_set(ink.faint) < _MAX_INK and _is_ruled(ink.faint, side)
+    sparse, light = share_set(ink.faint) < _MAX_INK, ground.drawn and ground.tone >= _LIGHT
+    ruled = light and sparse and _is_ruled(ink.faint, side)
     typeset = lettering.letters >= _MIN_LETTERS and lettering.share >= _MIN_TYPE
-    if not (typeset or ruled or len(read.panels) > 1):
+    # A program's window may have much ink. Shadows in a photograph have straight edges too.
+    if not (ruled or (typeset and (sparse or light)) or (len(read.panels) > 1 and sparse)):
         return None
     rest, printed = sort_ink(ink, lettering)
     panels, prints, charts = list(read.panels), [], []
@@ -93,7 +96,7 @@ def _is_toned(pixels: Bytes, solid: Bytes) -> bool:
     """Whether it is in continuous tones, as a micrograph on white or a blot in a frame is."""
     slopes = morph(pixels, cv2.MORPH_GRADIENT, 3)
     inner = slopes[morph(solid, cv2.MORPH_ERODE, 3) > 0]
-    strokes = np.count_nonzero(slopes[4:-4, 4:-4] >= _SHARP)  # but for a frame
+    strokes = int(np.count_nonzero(slopes[4:-4, 4:-4] >= _SHARP))  # but for a frame
     if len(inner) < max(_SOLID * pixels.size, _TONES * strokes) or is_woodcut(pixels):
         return False
     return bool((inner > _FLAT).mean() > 0.5)

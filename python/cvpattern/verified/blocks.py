@@ -1,18 +1,44 @@
-"""The outline of a woodcut or a stamp is the whole block, however little of it two prints share."""
+"""A woodcut or a stamp is the whole block, however little of it two prints share."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from .._util.arrays import Doubles
+from .._util.arrays import Doubles, Ints
 from ..features.pictures import Picture
+from ..layout.cuttings import Mark
 from . import regions
-from .records import Instance, Pattern
+from .records import Instance, Link, Pattern
 
 # Else a pattern is one motif in larger prints.
 _MIN_SPAN = 0.2  # share of the print that an instance must span,
 _ALIKE = 0.7  # unless most prints overlap by this much when they are laid on each other
+_OVERPRINTED = 0.3  # share of a print that is type
+
+
+def of_whole_blocks(pictures: Sequence[Picture], links: list[Link]) -> list[Link]:
+    """Of the links of a pair, strongest first, one that lays a print on another stands for all."""
+    if not links:
+        return links
+    link = links[0]
+    a, b = pictures[link.a], pictures[link.b]
+    hull, other = a.placing.hull, b.placing.hull
+    if a is b or hull is None or other is None:
+        return links
+    if not are_alike(other, regions.mapped(hull, link.b_from_a)):
+        return links
+    return [link._replace(region_a=_mended(a, link.region_a), region_b=_mended(b, link.region_b))]
+
+
+def _mended(picture: Picture, region: Ints) -> Ints:
+    """Type across a stamp breaks up its region by accident, so there it is the whole print."""
+    marks, hull = picture.placing.marks, picture.placing.hull
+    assert marks is not None
+    assert hull is not None
+    cells = regions.from_polygon(hull, picture.size)
+    overprinted = (marks.ravel()[cells] == Mark.TYPE).mean() > _OVERPRINTED
+    return np.union1d(region, cells) if overprinted else region
 
 
 def blocks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[Doubles | None]:

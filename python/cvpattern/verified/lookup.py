@@ -7,7 +7,6 @@ proposes the first ones; links from those, stored or new, lead to fainter ones.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -63,7 +62,7 @@ class Gallery:
         for link in found:
             picture = pictures[link.b]
             kept = ~regions.holds(link.region_b, picture.keypoints[:, :2], picture.size)
-            pictures[link.b], cells[link.b] = _subset(picture, kept), cells[link.b][kept]
+            pictures[link.b], cells[link.b] = picture.subset(kept), cells[link.b][kept]
         return Index(pictures, range(len(pictures)), self._partition, cells, self._runner)
 
 
@@ -104,7 +103,7 @@ class Lookup:
             crowded = _crowded(direct)
             if not len(crowded):
                 break
-            asked = _subset(asked, regions.holds(crowded, asked.keypoints[:, :2], asked.size))
+            asked = asked.subset(regions.holds(crowded, asked.keypoints[:, :2], asked.size))
             index = self._gallery.index_without(self._links)
         return self._patterns
 
@@ -152,8 +151,8 @@ class Lookup:
             index = Index.build(self.pictures, [other], Runner(1))
             for known in best:
                 pictures, seen = list(self.pictures), self.pictures[known.b]
-                pictures[known.b] = _subset(
-                    seen, regions.holds(known.region_b, seen.keypoints[:, :2], seen.size)
+                pictures[known.b] = seen.subset(
+                    regions.holds(known.region_b, seen.keypoints[:, :2], seen.size)
                 )
                 proposed = propose(pictures, [known.b], index, self._search, Runner(1))
                 for links in verify(self.pictures, pairs_of(proposed), self._runner):
@@ -192,10 +191,3 @@ def _crowded(new: Sequence[Link]) -> Ints:
     uses = np.bincount(np.concatenate([link.region_a for link in new]))
     crowding = [link.region_a for link in new if uses[link.region_a].max() >= _CROWD]
     return np.unique(np.concatenate([np.zeros(0, np.int32), *crowding]))
-
-
-def _subset(picture: Picture, kept: np.ndarray) -> Picture:
-    arrays = {
-        name: getattr(picture, name)[kept] for name in ("keypoints", "descriptors", "isolation")
-    }
-    return replace(picture, **arrays)

@@ -1,17 +1,20 @@
 """The stages of the default method, in order."""
 
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 
 from ..features.pictures import Picture, flattened
 from ..options.verified import VerifiedOptions
-from ..results.model import Findings, Kind
+from ..results.model import Findings
 from ..runtime import Runner
+from .blocks import of_whole_blocks
 from .findings import findings
 from .kinds import group, kind_of
-from .linking import by_neighbourhood, pairs_of
+from .linking import Pair, by_neighbourhood, pairs_of
 from .outlines import tasks_of
 from .proposing import Proposed, Search
 from .records import Link, Pattern
+from .scenes import Scenes, in_two_waves
 from .second_look import inherited, needed_spares, one_of_each_series, whole_pages
 from .stages import MakeStages, Stages
 
@@ -51,22 +54,35 @@ def _find_patterns(
     links: list[Link] = []
     patterns: list[Pattern] = []
 
-    def add(chosen: Iterable[Proposed], only: Kind | None = None) -> None:
-        pairs = [
+    def pairs_in(chosen: Iterable[Proposed]) -> list[Pair]:
+        return [
             (a, b, proposals)
-            for a, b, proposals in by_neighbourhood(pairs_of(chosen))
+            for a, b, proposals in pairs_of(chosen)
             if first_set is None or (a in first_set) != (b in first_set)
         ]
-        found = (link for each in stages.verify(pairs) for link in each)
-        if more := [link for link in found if not only or kind_of(pictures, link) == only]:
+
+    def verified(pairs: Iterable[Pair]) -> list[Link]:
+        found = stages.verify(by_neighbourhood(list(pairs)))
+        return [link for each in found for link in of_whole_blocks(pictures, each)]
+
+    def add(more: Sequence[Link]) -> None:
+        if more:
             links.extend(more)
             patterns[:] = group(pictures, images, links, stages.runner.threads)
 
-    add((picture, p[p["spare"] == 0]) for picture, p in proposed)
+    first, rest = in_two_waves(pairs_in((picture, p[p["spare"] == 0]) for picture, p in proposed))
+    scenes = Scenes(pictures, found := verified(first))
+
+    def news(pairs: Iterable[Pair]) -> list[Link]:
+        return list(filterfalse(scenes.imply, verified(filterfalse(scenes.explain, pairs))))
+
+    add(found + news([*rest, *pairs_in(scenes.moved())]))
     spares = [(picture, p[p["spare"] != 0]) for picture, p in proposed]
     chosen = one_of_each_series(patterns)
     across_series = stages.propose_among(chosen) if len(chosen) > 1 else ()
-    add([*needed_spares(pictures, patterns, spares), *across_series])
-    add(inherited(patterns))
-    add(whole_pages(pictures, images, patterns), only="object")
+    wanted = pairs_in([*needed_spares(pictures, patterns, spares), *across_series])
+    add(news(wanted))
+    add(news(pairs_in(inherited(patterns))))
+    pages = verified(pairs_in(whole_pages(pictures, images, patterns)))
+    add([link for link in pages if kind_of(pictures, link) == "object"])
     return patterns

@@ -47,6 +47,12 @@ def from_pixels(pixels: Bytes) -> Ints:
     return np.flatnonzero(pixels).astype(np.int32)
 
 
+def from_polygon(convex: Doubles, size: Size) -> Ints:
+    mask = np.zeros(grid_shape(size), np.uint8)
+    corners = np.rint((convex + 0.5) / REGION_CELL - 0.5).astype(np.int32)
+    return np.flatnonzero(cv2.fillConvexPoly(mask, corners, (1,))).astype(np.int32)
+
+
 def share(region: Ints, size: Size) -> float:
     """Of the image."""
     rows, columns = grid_shape(size)

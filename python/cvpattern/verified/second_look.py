@@ -10,7 +10,7 @@ from . import regions
 from .proposing import proposal_for
 from .records import Pattern, Proposals
 
-_TRIES = 2  # for each pair of patterns, or of a pattern and an image
+_TRIES = 4  # for each pair of patterns, or of a pattern and an image
 _SAME_FRAME = 0.85  # share of their frames that two scans of a page have in common
 _SERIES = 6  # near duplicates that fill most of a feature's list of neighbours
 

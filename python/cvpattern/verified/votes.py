@@ -21,8 +21,9 @@ _ISOLATED_RATIO = 0.75  # or this much nearer than its look-alikes in its own pi
 _CLOSER_LOOKS = 2  # for each picture, at those that it is most like
 _LIKE = 0.3  # of the likeness of the nearest: what is less alike is not worth a closer look
 _CLEAR = 20  # support of a proposal that needs none
-_GUESSES = 3  # that are kept of each
+_GUESSES = 6  # that are kept of each
 _FEATURES_AT_ONCE = 1_600_000  # searched by all threads together: each costs some 300 bytes
+_ROUNDS = 4  # but no more than this share of all, so that a small set needs little memory
 _MIN_BLOCK = 200_000  # for one thread, though: smaller blocks fetch the cells too often
 
 
@@ -49,7 +50,8 @@ def propose(
 ) -> Iterator[Proposed]:
     """Each of ``numbers``, with the links to indexed pictures, or to itself, that it proposes."""
     features = sum(len(pictures[number]) for number in numbers)
-    count = runner.threads * (1 + features // max(_FEATURES_AT_ONCE, _MIN_BLOCK * runner.threads))
+    at_once = max(min(_FEATURES_AT_ONCE, features // _ROUNDS), _MIN_BLOCK * runner.threads)
+    count = runner.threads * (1 + features // at_once)
     blocks = [
         [(int(number), pictures[number]) for number in block]
         for block in np.array_split(numbers, max(1, min(count, len(numbers))))
@@ -83,9 +85,11 @@ def _propose_block(
         clear = proposals["picture"][proposals["support"] >= _CLEAR]
         unclear = [other for other in _most_alike(pictures, *alike) if other not in clear]
         closer = [
-            _closer_look(number, picture, other, pictures[other])
+            match_pair(number, picture, other, pictures[other])
             for other in unclear[: 0 if picture.placing.typeset else _CLOSER_LOOKS]
         ]
+        for each in closer:
+            each["spare"] = 1
         proposed.append((number, np.concatenate([proposals, *closer])))
     return proposed
 
@@ -106,15 +110,13 @@ def _most_alike(
     return [int(numbers[best[rank]]) for rank in order if scaled[rank] >= _LIKE * scaled.max()]
 
 
-def _closer_look(number: int, picture: Picture, other: int, partner: Picture) -> Proposals:
-    """Spare proposals from matching two pictures alone, where no others take up the neighbours."""
+def match_pair(number: int, picture: Picture, other: int, partner: Picture) -> Proposals:
+    """The proposals from matching two pictures alone, where no others take up the neighbours."""
     near = neighbours.nearest(picture.descriptors, partner.descriptors, 8)
     feature, rank = _distinctive(near.distance, picture.isolation)
     found = near.feature[feature, rank]
     candidates = _candidates(feature, other, 0, partner.keypoints[found])[found >= 0]
-    proposals = _core.propose(number, picture.keypoints, candidates)[:_GUESSES]
-    proposals["spare"] = 1
-    return proposals
+    return _core.propose(number, picture.keypoints, candidates)[:_GUESSES]
 
 
 def _distinctive(distance: Ints, isolation: Ints) -> tuple[np.ndarray, ...]:
