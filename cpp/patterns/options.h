@@ -16,6 +16,7 @@ struct PatternOptions {
   // A link is of a scene that stands still if it has this share of its picture, and at most the
   // second differs.
   float scene = 0.6F, still = 0.2F;
+  int min_frames = 3;  // that a picture has such links to, if it is one frame of many
 
   float spacing = 18;   // between places: a third of the least thing, and cheap on a large one
   float rim_from = 56;  // a region with a longer side overshoots by a cell, onto other things

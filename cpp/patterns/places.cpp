@@ -85,10 +85,15 @@ class Follower {
     for (const End& end : ends_[picture]) {
       if (end.moving) moving = united(moving, *end.region);
     }
+    const auto is_still = [&](const End& end) {
+      return end.region->size() >= options_.scene * grid.size() &&
+             end.link->evidence.elsewhere <= options_.still;
+    };
+    if (moving.empty() ||
+        std::count_if(ends_[picture].begin(), ends_[picture].end(), is_still) < options_.min_frames)
+      return;
     for (End& end : ends_[picture]) {
-      if (moving.empty() || end.region->size() < options_.scene * grid.size() ||
-          end.link->evidence.elsewhere > options_.still)
-        continue;
+      if (!is_still(end)) continue;
       std::vector<bool> matched(grid.size());
       for (const Match& m : end.link->matches)
         grid.around(std::max(grid.cell(m.*end.here), 0), 1,

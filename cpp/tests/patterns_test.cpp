@@ -222,7 +222,7 @@ TEST(Patterns, TilesThatShareACornerStayApart) {
 
 TEST(Patterns, ASceneGivesWayToWhatMovesInIt) {
   const Box thing{{200, 160}, {300, 260}};
-  Links links = row({0, 1, 2, 3}, kFrame);
+  Links links = row({0, 1, 2, 3, 0, 2}, kFrame) + row({1, 3}, kFrame);
   for (Link& scene : links) {
     scene.evidence.elsewhere = 0.1F;
     const auto on_thing = [&](const Match& m) { return m.a.x > 180 && m.a.y > 140; };

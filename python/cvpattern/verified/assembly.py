@@ -17,6 +17,7 @@ from . import regions
 _RANKS = get_args(model.Kind)
 _SAMPLE = 64  # cells of a region that stand for it
 _MISFIT = 0.15  # of an instance's side: pieces of one thing are placed that much alike
+_FILLED = 0.3  # share of a panel from which an instance is all of it
 _ALWAYS = 0.8  # share of the instances of a template that show a part of it
 _GAP = 0.1  # of its side: and they lie this near,
 _LAYOUT_GAP = 1  # or this near if they are the logo and the words of a letterhead
@@ -172,10 +173,12 @@ def _agree(
 
 
 def _is_alias(area: Area, whole: Found, place: int) -> bool:
-    """A print or a logo is one thing, though its ring or its frame also fits when it is turned."""
+    """A print or a panel is one thing, though its ring or its frame also fits when it is turned."""
     other = whole.areas[place]
-    if area.picture is other.picture and area.picture.placing.hull is not None:
-        return True
+    if area.picture is other.picture and area.picture.placing.part:
+        least = min(regions.share(each.region, each.picture.size) for each in (area, other))
+        if area.picture.placing.hull is not None or least > _FILLED:
+            return True
     return whole.kind == "overlay" and bool(area.picture.placing.part) and area.lies_in(other)
 
 
