@@ -13,9 +13,11 @@ from .pruning import prune as prune
 from .reading import SkippedImageWarning as SkippedImageWarning
 from .reading import UnreadableImageError as UnreadableImageError
 from .results.loading import load as load
+from .results.model import Duplicates as Duplicates
 from .results.model import ImageInfo as ImageInfo
 from .results.model import Instance as Instance
 from .results.model import Link as Link
+from .results.model import Match as Match
 from .results.model import Pattern as Pattern
 from .results.model import Result as Result
 from .results.model import Skipped as Skipped

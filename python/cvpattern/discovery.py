@@ -37,9 +37,11 @@ def discover(
     images
         A folder, a path, an array (grey, RGB or RGBA), a PIL image or :class:`Features`; a list of
         those; or a mapping from names to them. Or else a :class:`Collection`, or its path.
-    method : {"verified", "yuan", "bouza", "wang-ma"}
+    method : {"verified", "whole-image", "yuan", "bouza", "wang-ma"}
+        "whole-image" finds duplicate files only, and no patterns. It is many times quicker.
     against : optional
-        A second set of images, or a collection. Only what occurs in both sets is reported.
+        A second set of images, or a collection. Only the patterns that occur in both sets are
+        reported, and each image's ``match`` is in the other set.
     detail : {"fast", "default", "fine"}, optional
         How far large images are reduced. Finer finds smaller things, and takes longer. A
         collection has its own, which then applies to the other set too.

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING
 from ._util.checks import check_choice, check_flag
 from ._util.settings import library_settings
 from .corpus import Corpus, retrying
+from .corpus.copies import Spared
 from .corpus.intake import Intake
 from .features.pictures import Picture
 from .options import DETAILS, MethodOptions, method_options
 from .options.verified import VerifiedOptions
-from .reading import UnreadableImageError
+from .options.whole_image import WholeImageOptions
 from .reading.masks import MaskInputs, Masks
+from .relations.relating import relate
 from .results.animations import beyond_one_animation, is_one_animation
 from .results.model import Findings, Result
-from .runtime import Progress, runner_for
+from .runtime import Progress, Runner, runner_for
 from .verified import pipeline
 from .verified.stages import Stages
 
@@ -45,8 +47,10 @@ def discover_in(
         check_choice("detail", detail, DETAILS)
     check_flag("strict", strict)
     check_flag("rebuild", rebuild)
-    if against and (method != "verified" or options.get("within_image")):
-        raise ValueError('against works with method="verified" only, and without within_image')
+    if against and (method not in ("verified", "whole-image") or options.get("within_image")):
+        raise ValueError(
+            'against works with method="verified" or "whole-image" only, and without within_image'
+        )
     corpora = [corpus, against] if against else [corpus]
     if rebuild and not any(each.indexed for each in corpora):
         raise ValueError("rebuild is for collections: images are always searched afresh")
@@ -59,37 +63,49 @@ def discover_in(
     def run() -> Result:
         entries = [each.entries() for each in corpora]
         intake = Intake(entries, detail or "default", Masks(masks), strict, runner)
-        if not isinstance(settings, VerifiedOptions):
-            module = import_module(f".methods.{method.replace('-', '_')}", __package__)
-            found = module.run(intake.features(), settings, runner.threads)
-            return _result(intake, method, settings, found)
-        pictures = intake.pictures()
-        while True:
-            try:
-                return verified(intake, pictures, settings)
-            except UnreadableImageError as error:  # its pixels had dropped out of the cache
-                pictures = intake.without_lost(pictures, error)
+        if isinstance(settings, VerifiedOptions):
+            return intake.surviving(intake.pictures(), lambda own: verified(intake, own, settings))
+        if isinstance(settings, WholeImageOptions):
+            return intake.surviving(intake.glimpses(), lambda _: result(intake, settings, None))
+        module = import_module(f".methods.{method.replace('-', '_')}", __package__)
+        return intake.surviving(
+            intake.features(),
+            lambda own: result(intake, settings, module.run(own, settings, runner.threads)),
+        )
+
+    def result(intake: Intake, used: MethodOptions, found: Findings | None) -> Result:
+        return _result(intake, method, used, found, runner.local)
 
     def verified(intake: Intake, pictures: list[Picture], used: VerifiedOptions) -> Result:
         if used.within_image is None:
             alone = len(pictures) == 1 or is_one_animation(intake.images)
             used = replace(used, within_image=alone)
+        sets = [image.set for image in intake.images]
+        spared = Spared([(each.digest, name) for each, name in zip(pictures, sets, strict=True)])
+        searched = [pictures[image] for image in spared.searched]
+        split = sum(sets[image] == "a" for image in spared.searched) if against else None
         with nullcontext(Stages) if against else corpus.stages(rebuild) as stages:
-            found = pipeline.run(pictures, intake.split, used, runner, stages)
+            found = spared.restored(pipeline.run(searched, split, used, runner, stages))
         if not used.within_image:
             found = beyond_one_animation(found, intake.images)
-        return _result(intake, method, used, found)
+        return result(intake, used, found)
 
     with library_settings():
         return retrying(run)
 
 
-def _result(intake: Intake, method: str, settings: MethodOptions, found: Findings) -> Result:
+def _result(
+    intake: Intake, method: str, settings: MethodOptions, found: Findings | None, runner: Runner
+) -> Result:
+    images, duplicates = relate(intake.images, intake.subjects, found, runner)
+    found = found or Findings((), ())
     matched = {instance.image for pattern in found.patterns for instance in pattern.instances}
     return Result(
         images=tuple(
-            replace(image, matchable=True) if number in matched else image  # an exact duplicate
-            for number, image in enumerate(intake.images)
+            replace(image, matchable=True)
+            if not image.matchable and (number in matched or image.match)
+            else image
+            for number, image in enumerate(images)
         ),
         patterns=found.patterns,
         links=found.links,
@@ -97,4 +113,5 @@ def _result(intake: Intake, method: str, settings: MethodOptions, found: Finding
         method=method,
         options={**asdict(settings), "detail": intake.detail},
         details=found.details,
+        duplicates=duplicates,
     )

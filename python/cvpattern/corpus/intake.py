@@ -1,11 +1,13 @@
 """Reading the images of a call, and keeping account of which were usable."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
+from .._util.arrays import Bytes
 from .._util.places import as_given
 from .._util.text import count, first_few
 from .._util.warnings import warn
@@ -13,15 +15,20 @@ from ..features import Features
 from ..features.extraction import features_in, features_of
 from ..features.pictures import MIN_FEATURES, Picture, PixelCache, picture_of
 from ..reading import Size, SkippedImageWarning, Source, UnreadableImageError
+from ..reading.hiding import from_stencil
 from ..reading.masks import Masks
-from ..reading.working import stencil_of
+from ..reading.working import read_working, stencil_of
+from ..relations.subjects import Glimpse, Subject, glimpse_of_source, glimpse_of_working
 from ..results.model import ImageInfo, SetName, Skipped
 from ..runtime import Runner
+from .copies import Task, first_copies
 from .protocol import Entry, Indexed
 
 R = TypeVar("R")
-T = TypeVar("T", Picture, Features)
+T = TypeVar("T", Picture, Features, Glimpse)
+Describe = Callable[[Source | Features, Source | None], T]
 
+_COMPARED_BYTES = 64 * 2**20  # of pixels that "whole-image" keeps: it needs few images at a time
 _WHERE = {None: "the inputs", "a": "the inputs", "b": "against"}
 
 
@@ -35,40 +42,18 @@ class Intake:
         self.detail, self._masks, self._strict, self._runner = detail, masks, strict, runner
         self.images: list[ImageInfo] = []
         self.skipped: list[Skipped] = []
-        self._read_here: set[Picture | Features] = set()  # the others come from a collection
-        check_entries([entry for each in self._sets.values() for entry in each], masks, strict)
-
-    @property
-    def split(self) -> int | None:
-        """Once the images are read: where the second set starts."""
-        return next((index for index, image in enumerate(self.images) if image.set == "b"), None)
+        self.subjects: list[Subject] = []  # one for each image
+        self._read_here: set[Subject] = set()  # the others come from a collection
+        self._cache = PixelCache()
+        self._entries = [entry for each in self._sets.values() for entry in each]
+        check_entries(self._entries, masks, strict)
 
     def pictures(self) -> list[Picture]:
-        for entry in (entry for entries in self._sets.values() for entry in entries):
+        for entry in self._entries:
             if isinstance(entry, Features):
                 _check_inside(entry)
-        describe = partial(picture_of, detail=self.detail, cache=PixelCache())
+        describe = partial(picture_of, detail=self.detail, cache=self._cache)
         return self._read(describe, lambda entries: (entry.picture for entry in entries))
-
-    def without_lost(self, pictures: list[Picture], error: UnreadableImageError) -> list[Picture]:
-        """After ``error`` in reading an image again: skip it, and any other that has gone too."""
-        kept, lost = [], []
-        for image, picture in zip(self.images, pictures, strict=True):
-            cause = _loss_of(image) if picture in self._read_here else None
-            if cause := cause or (error if image.path == error.path else None):
-                lost.append(Skipped(path=image.path, reason=cause.reason))
-            else:
-                kept.append((image, picture))
-        if self._strict or not lost:
-            raise error
-        lost = list(dict.fromkeys(lost))  # once for all the pages of a file
-        self.images = [image for image, _ in kept]
-        self.skipped += lost
-        for name in self._sets:
-            if not any(image.set == name for image in self.images):
-                raise ValueError(nothing_usable(lost, _WHERE[name]))
-        warn_of_skipped(lost)
-        return [picture for _, picture in kept]
 
     def features(self) -> list[Features]:
         def again(entries: list[Indexed]) -> Iterator[Features]:
@@ -79,59 +64,163 @@ class Intake:
 
         return self._read(partial(_features, detail=self.detail), again)
 
+    def glimpses(self) -> list[Glimpse]:
+        if any(isinstance(entry, Features) for entry in self._entries):
+            raise ValueError('method="whole-image" compares pixels, which Features do not have')
+        self._cache = PixelCache(_COMPARED_BYTES)
+        describe = partial(glimpse_of_source, detail=self.detail)
+        return self._read(cast(Describe[Glimpse], describe), partial(map, stored_glimpse))
+
+    def surviving(self, seen: list[T], work: Callable[[list[T]], R]) -> R:
+        """``work`` on what was read, and again without the images that it could not read anew."""
+        while True:
+            try:
+                return work(seen)
+            except UnreadableImageError as error:  # its pixels had dropped out of the cache
+                seen = self._without_lost(seen, error)
+
+    def _without_lost(self, seen: list[T], error: UnreadableImageError) -> list[T]:
+        """After ``error`` in reading an image again: skip it, and any other that has gone too."""
+        kept, lost, gone = [], [], set()
+        for n, image in enumerate(self.images):
+            cause = _loss_of(image) if self.subjects[n] in self._read_here else None
+            if cause := cause or (error if image.path == error.path else None):
+                lost.append(Skipped(path=image.path, reason=cause.reason))
+                gone.add(id(seen[n]))
+            else:
+                kept.append(n)
+        if self._strict or not lost:
+            raise error
+        for n in kept:  # an exact copy of a lost file was to be read from that
+            old, source = self.subjects[n], self.images[n].source
+            if id(seen[n]) in gone and old in self._read_here and source:
+                again = _seen(self._describe, self.detail, source, self._masks.of(source))
+                seen[n], self.subjects[n] = again.seen, self._subject(source, again)
+        lost = list(dict.fromkeys(lost))  # once for all the pages of a file
+        self.images = [self.images[n] for n in kept]
+        self.subjects = [self.subjects[n] for n in kept]
+        self.skipped += lost
+        for name in self._sets:
+            if not any(image.set == name for image in self.images):
+                raise ValueError(nothing_usable(lost, _WHERE[name]))
+        warn_of_skipped(lost)
+        return [seen[n] for n in kept]
+
     def _read(
-        self,
-        describe: Callable[[Source | Features, Source | None], T],
-        recall: Callable[[list[Indexed]], Iterator[T]],
+        self, describe: Describe[T], recall: Callable[[list[Indexed]], Iterator[T]]
     ) -> list[T]:
-        described: list[T] = []
+        self._describe: Describe[Any] = describe
+        tasks = [
+            (entry, self._masks.of(entry) if isinstance(entry, Source) else None)
+            for entry in self._entries
+            if not isinstance(entry, Indexed)
+        ]
+        answers = self._once_each(partial(_seen, describe, self.detail), tasks)
+        stored = [entry for entry in self._entries if isinstance(entry, Indexed)]
+        recalled, described = recall(stored), []
         for name, entries in self._sets.items():
-            tasks = [
-                (entry, self._masks.of(entry) if isinstance(entry, Source) else None)
-                for entry in entries
-                if not isinstance(entry, Indexed)
-            ]
-            answers = attempts(partial(_seen, describe, self.detail), tasks, self._runner)
-            recalled = recall([entry for entry in entries if isinstance(entry, Indexed)])
             usable, lost = len(described), len(self.skipped)
             for entry in entries:
-                answer = (
-                    (next(recalled), None, None) if isinstance(entry, Indexed) else next(answers)
-                )
+                if isinstance(entry, Indexed):
+                    seen = next(recalled)
+                    glimpse = seen if isinstance(seen, Glimpse) else stored_glimpse(entry)
+                    answer: _Seen | UnreadableImageError = _Seen(seen, entry.digest, None, glimpse)
+                else:
+                    answer = next(answers)
                 if not isinstance(answer, UnreadableImageError):
                     assert not isinstance(entry, UnreadableImageError)
-                    seen, digest, stencil = answer
                     if isinstance(entry, Source):
-                        entry = replace(entry, digest=digest)
-                        self._read_here.add(seen)
-                    self.images.append(image_info(entry, seen, len(described), name, stencil))
-                    described.append(seen)
+                        entry = replace(entry, digest=answer.digest)
+                    info = image_info(entry, answer.seen, len(described), name, answer.stencil)
+                    self.images.append(info)
+                    self.subjects.append(
+                        self._subject(entry if isinstance(entry, Indexed) else info.source, answer)
+                    )
+                    described.append(answer.seen)
                 elif self._strict:
                     raise answer
                 else:
                     self.skipped.append(Skipped(path=answer.path, reason=answer.reason))
             if len(described) == usable:
                 raise ValueError(nothing_usable(self.skipped[lost:], _WHERE[name]))
+        deque(answers, maxlen=0)  # lets the runner finish
         warn_of_skipped(self.skipped)
         return described
 
+    def _once_each(
+        self, describe: Callable[[Any, Source | None], R], tasks: Sequence[Task]
+    ) -> Iterator[R | UnreadableImageError]:
+        """As :func:`attempts`, but an exact copy gets the answer of the first file like it."""
+        firsts = first_copies(tasks, self._runner.local)
+        distinct = [task for n, task in enumerate(tasks) if firsts[n] == n]
+        fresh, copied = attempts(describe, distinct, self._runner), {}
+        awaited = {first for n, first in enumerate(firsts) if first != n}
+        for n, first in enumerate(firsts):
+            answer = next(fresh) if first == n else copied[first]
+            if n in awaited:
+                copied[n] = answer
+            # An error names its own file.
+            failed = first != n and isinstance(answer, UnreadableImageError)
+            yield _attempt(describe, tasks[n]) if failed else answer
+        deque(fresh, maxlen=0)
+
+    def _subject(self, origin: Source | Indexed | None, answer: "_Seen") -> Subject:
+        seen, size = answer.seen, _full_size(answer.seen)
+        if origin is None:
+            return Subject(size, seen.digest, None, None, None)
+        source = origin.source if isinstance(origin, Indexed) else origin
+        key = f"{answer.digest} {source and source.page}".encode()
+        if isinstance(origin, Indexed):
+            key = key if answer.digest else origin.picture.digest
+            return Subject(size, key, source, answer.glimpse, origin.picture.pixels)
+        pixels = (
+            seen.pixels
+            if isinstance(seen, Picture)
+            else partial(_working_pixels, self._cache, key, origin, answer.stencil, self.detail)
+        )
+        self._read_here.add(subject := Subject(size, key, source, answer.glimpse, pixels))
+        return subject
+
+
+class _Seen(NamedTuple):
+    seen: Any  # what was asked for: a picture, features or a glimpse
+    digest: str | None
+    stencil: bytes | None
+    glimpse: Glimpse | None
+
 
 def _seen(
-    describe: Callable[[Source | Features, Source | None], T],
-    detail: str,
-    image: Source | Features,
-    mask: Source | None,
-) -> tuple[T, str | None, bytes | None]:
-    """What ``describe`` gives, the digest of what it was given, and the stencil of the mask."""
+    describe: Describe[T], detail: str, image: Source | Features, mask: Source | None
+) -> _Seen:
     if isinstance(image, Features):
-        return describe(image, mask), None, None
+        return _Seen(describe(image, mask), None, None, None)
     image = image.pinned()
-    seen = describe(image, mask)
-    return seen, image.digest, stencil_of(mask, _full_size(seen), detail) if mask else None
+    seen: Picture | Features | Glimpse = describe(image, mask)
+    if isinstance(seen, Picture) and seen.pixels:  # now, while they are in the cache
+        glimpse = glimpse_of_working(seen.pixels(), seen.full_size)
+    else:
+        glimpse = seen if isinstance(seen, Glimpse) else glimpse_of_source(image, mask, detail)
+    stencil = stencil_of(mask, _full_size(seen), detail) if mask else None
+    return _Seen(seen, image.digest, stencil, glimpse)
 
 
-def _full_size(seen: Picture | Features) -> Size:
-    return seen.full_size if isinstance(seen, Picture) else seen.size
+def stored_glimpse(entry: Indexed) -> Glimpse:
+    assert entry.picture.pixels
+    return glimpse_of_working(entry.picture.pixels(), entry.picture.full_size)
+
+
+def _working_pixels(
+    cache: PixelCache, key: bytes, source: Source, stencil: bytes | None, detail: str
+) -> Bytes:
+    def read() -> Bytes:
+        allowed = from_stencil(stencil) if stencil else None
+        return replace(read_working(source, None, detail), allowed=allowed).for_core()
+
+    return cache.get(key, read)
+
+
+def _full_size(seen: Picture | Features | Glimpse) -> Size:
+    return seen.size if isinstance(seen, Features) else seen.full_size
 
 
 def _loss_of(image: ImageInfo) -> UnreadableImageError | None:
@@ -198,7 +287,7 @@ def check_entries(entries: Sequence[Entry], masks: Masks, strict: bool) -> None:
 
 def attempts(
     describe: Callable[[Any, Source | None], R],
-    tasks: Sequence[tuple[Source | Features | UnreadableImageError, Source | None]],
+    tasks: Sequence[Task],
     runner: Runner,
 ) -> Iterator[R | UnreadableImageError]:
     """``describe`` of each image and its mask, or the reason why it cannot be read."""
@@ -227,7 +316,7 @@ def _attempt(
 
 def image_info(
     entry: Source | Features | Indexed,
-    seen: Picture | Features,
+    seen: Picture | Features | Glimpse,
     number: int,
     name: SetName | None,
     stencil: bytes | None = None,
@@ -239,14 +328,15 @@ def image_info(
     elif isinstance(entry, Indexed):
         source, digest = entry.source, entry.digest
         stencil = entry.working().stencil if entry.masked else None
-    features = sum(map(len, seen.with_parts)) if isinstance(seen, Picture) else len(seen)
+    parts = seen.with_parts if isinstance(seen, Picture) else (seen,)
+    features = sum(len(each) for each in parts if not isinstance(each, Glimpse))
     return ImageInfo(
         path=entry.name or f"features {number}",
         width=size[0],
         height=size[1],
         features=features,
         page=source.page if source else None,
-        matchable=features >= MIN_FEATURES,
+        matchable=features >= MIN_FEATURES or isinstance(seen, Glimpse),
         set=name,
         digest=digest,
         depth=source.depth if source else None,

@@ -9,12 +9,14 @@ from difflib import get_close_matches
 from .._util.checks import check_choice
 from .pairs import BouzaOptions, WangMaOptions
 from .verified import VerifiedOptions
+from .whole_image import WholeImageOptions
 from .yuan import YuanOptions
 
-MethodOptions = VerifiedOptions | YuanOptions | BouzaOptions | WangMaOptions
+MethodOptions = VerifiedOptions | WholeImageOptions | YuanOptions | BouzaOptions | WangMaOptions
 
 METHODS: dict[str, type[MethodOptions]] = {
     "verified": VerifiedOptions,
+    "whole-image": WholeImageOptions,
     "yuan": YuanOptions,
     "bouza": BouzaOptions,
     "wang-ma": WangMaOptions,

@@ -17,7 +17,7 @@ from ..reading.digests import file_digest
 from ..reading.hiding import from_stencil
 from . import records
 from .documents import reading
-from .model import ImageInfo, Instance, Link, Pattern, Result, Skipped
+from .model import Duplicates, ImageInfo, Instance, Link, Match, Pattern, Result, Skipped
 from .records import FORMAT, VERSION
 
 
@@ -68,6 +68,9 @@ def _result(record: records.ResultRecord, folder: Path) -> Result:
     patterns = tuple(_pattern(pattern, len(files)) for pattern in record.patterns)
     for host in (host for pattern in patterns for host in pattern.inside):
         check_integer("a host in a pattern's inside", host, 0, len(patterns) - 1)
+    partners = [image.match.image for image in record.images if image.match]
+    for index in (*partners, *(index for each in record.duplicates for index in each.images)):
+        check_integer("the image of a match or of duplicates", index, 0, len(files) - 1)
     return Result(
         images=tuple(map(_image, record.images, files)),
         patterns=patterns,
@@ -76,6 +79,7 @@ def _result(record: records.ResultRecord, folder: Path) -> Result:
         method=record.method,
         options=record.options,
         unplaced=record.unplaced,
+        duplicates=tuple(Duplicates(images=e.images, keep=e.keep) for e in record.duplicates),
     )
 
 
@@ -118,6 +122,15 @@ def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
         depth=record.depth if isinstance(record.depth, int) else None,
         mask=record.mask or None,
         source=source_for(file, page, name=record.path, size=size, digest=digest) if file else None,
+        match=_match(record.match) if record.match else None,
+        group=record.group if isinstance(record.group, int) else None,
+    )
+
+
+def _match(record: records.MatchRecord) -> Match:
+    changes = record.changes or ()
+    return Match(
+        image=record.image, relation=record.relation, overlap=record.overlap, changes=changes
     )
 
 

@@ -20,9 +20,51 @@ from .polygons import Box, bounding_box
 
 Kind = Literal["object", "overlay", "template", "text"]
 Model = Literal["affine", "homography", "fundamental"]
+Relation = Literal["identical", "duplicate", "edited", "crop", "overlap", "object", "mark"]
 SetName = Literal["a", "b"]
 Status = Literal["matched", "unmatched", "unmatchable"]
 Destination = str | PathLike[str]
+
+COPIES: tuple[Relation, ...] = ("identical", "duplicate")
+LEAKS: tuple[Relation, ...] = (*COPIES, "edited", "crop", "overlap")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    """An image's closest partner.
+
+    Attributes
+    ----------
+    image : int
+        Index into ``Result.images``.
+    relation : {"identical", "duplicate", "edited", "crop", "overlap", "object", "mark"}
+        The closest first. The first five are leaks.
+    overlap : float
+        The share of the image's own frame that the partner shows.
+    changes : tuple of (x, y, width, height)
+        Where an edit differs from its partner, in the image's own pixels.
+    """
+
+    image: int
+    relation: Relation
+    overlap: float
+    changes: tuple[Box, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Duplicates:
+    """Files that show the same picture.
+
+    Attributes
+    ----------
+    images : tuple of int
+        Indices into ``Result.images``.
+    keep : int
+        The one of those that is the best original.
+    """
+
+    images: tuple[int, ...]
+    keep: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +95,11 @@ class ImageInfo:
         reports paint out the rest.
     source : Source or None
         Reads the pixels. None for a user's own features.
+    match : Match or None
+        Its closest partner; with ``against``, in the other set.
+    group : int or None
+        Equal for images that must stay on one side of a split into training and test sets. None
+        where files were not compared: in a search by example, and in the results of version 0.1.
     """
 
     path: str
@@ -66,6 +113,8 @@ class ImageInfo:
     depth: int | None = field(default=None, repr=False, compare=False)
     mask: bytes | None = field(default=None, repr=False)
     source: Source | None = field(default=None, repr=False, compare=False)
+    match: Match | None = None
+    group: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,7 +282,7 @@ class Link:
     score : float
         On the scale of ``Pattern.score``.
     covered : (float, float)
-        The share of each image that the link covers.
+        The share of each image's frame that the link covers: 1 for identical files.
     model : {"affine", "homography", "fundamental"} or None
         The geometry that the matches agree with.
     pairs : (m, 4) array or None
@@ -273,6 +322,8 @@ class Result:
         Objects, overlays, templates and then text; of each kind, the strongest first. Those that
         were dismissed come last.
     links : tuple of Link
+    duplicates : tuple of Duplicates
+        The groups of files that show the same picture.
     skipped : tuple of Skipped
     method : str
     options : dict
@@ -291,6 +342,7 @@ class Result:
     options: dict[str, object] = field(default_factory=dict)
     details: object = None
     unplaced: tuple[Judgement, ...] = ()
+    duplicates: tuple[Duplicates, ...] = ()
 
     def __post_init__(self) -> None:
         # Copies are bound, so that patterns can be reused in a result with other images.
@@ -323,15 +375,18 @@ class Result:
     def status(self) -> dict[int, Status]:
         """For a comparison of two sets, the outcome for each image of the first, by its index.
 
-        An image is "matched" if it shares a pattern with the other set, "unmatchable" if it has
-        too few features to tell, and otherwise "unmatched". Dismissed patterns do not count.
-        Empty without ``against``, and after :meth:`confirmed`.
+        An image is "matched" if it shares a picture or an object with the other set, "unmatchable"
+        if it has too few features to tell, and otherwise "unmatched". Overlays, templates, text
+        and dismissed patterns do not count. Empty without ``against``, and after :meth:`confirmed`.
         """
         matched: set[int] = set()
-        for pattern in self._standing.values():
+        dismissed: set[int] = set()
+        for pattern in self.patterns:
             images = {instance.image for instance in pattern.instances}
-            if any(self.images[index].set == "b" for index in images):
-                matched |= images
+            if pattern.kind == "object" and any(self.images[index].set == "b" for index in images):
+                (dismissed if pattern.verdict == "dismissed" else matched).update(images)
+        leaks = {n for n, e in enumerate(self.images) if e.match and e.match.relation in LEAKS}
+        matched |= leaks - dismissed
         return {
             index: "matched"
             if index in matched
@@ -410,6 +465,12 @@ class Result:
         from .exports import export, instances_csv
 
         export(self, instances_csv, path)
+
+    def files_to_csv(self, path: Destination) -> None:
+        """Write a table of the images: their partners, their groups and whether to keep them."""
+        from .exports import export, files_csv
+
+        export(self, files_csv, path)
 
     def links_to_csv(self, path: Destination) -> None:
         """Write a table of the links that is safe to open in a spreadsheet."""

@@ -7,7 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from .._util.arrays import Doubles
 from .judgements import Judgement, Site, Verdict
-from .model import Kind, Model, SetName
+from .model import Kind, Model, Relation, SetName
 
 FORMAT = "cvpattern-result"
 VERSION = 1
@@ -40,6 +40,22 @@ class Pairs(Rows):
     columns = 4
 
 
+class MatchRecord(Struct):
+    image: Index
+    relation: Relation
+    overlap: Annotated[float, Meta(ge=0, le=1)]
+    changes: tuple[tuple[Index, Index, Positive, Positive], ...] | UnsetType = UNSET
+
+
+class DuplicatesRecord(Struct):
+    images: Annotated[tuple[Index, ...], Meta(min_length=2)]
+    keep: Index
+
+    def __post_init__(self) -> None:
+        if self.keep not in self.images:
+            raise ValueError(f"keep is {self.keep}, which is not among its images")
+
+
 class ImageRecord(Struct):
     path: str
     width: Positive
@@ -52,6 +68,8 @@ class ImageRecord(Struct):
     digest: Digest | UnsetType | None = UNSET
     depth: Index | UnsetType | None = UNSET
     mask: bytes | UnsetType | None = UNSET
+    match: MatchRecord | UnsetType | None = UNSET
+    group: Index | UnsetType | None = UNSET
 
 
 class SkippedRecord(Struct):
@@ -102,6 +120,7 @@ class ResultRecord(Struct):
     images: list[ImageRecord]
     patterns: list[PatternRecord]
     links: list[LinkRecord] = []
+    duplicates: list[DuplicatesRecord] = []
     skipped: list[SkippedRecord] = []
     method: str = "verified"
     options: dict[str, Any] = {}

@@ -48,6 +48,11 @@ def _lines(result: Result, folder: Path | None) -> Iterator[str]:
         "patterns": map(_pattern, result.patterns),
         "links": map(_link, result.links),
     }
+    if any(image.group is not None for image in result.images):
+        sections["duplicates"] = (
+            records.DuplicatesRecord(tuple(map(int, each.images)), int(each.keep))
+            for each in result.duplicates
+        )
     if result.unplaced:
         sections["unplaced"] = result.unplaced
     yield encode(head).removesuffix("}")
@@ -91,6 +96,11 @@ def _image(image: ImageInfo, folder: Path | None) -> records.ImageRecord:
         depth=UNSET if image.depth is None else int(image.depth),
         mask=image.mask or UNSET,
     )
+    if image.group is not None:
+        record.group, record.match = int(image.group), None
+    if match := image.match:
+        overlap, changes = float(match.overlap), match.changes or UNSET
+        record.match = records.MatchRecord(int(match.image), match.relation, overlap, changes)
     file = image.source.path if image.source else None
     if folder and file and file != folder / image.path:
         record.file = way_from(folder, file.parent.resolve() / file.name)

@@ -58,7 +58,7 @@ def confirmed(result: Result) -> Result:
 
 
 def _masked(image: ImageInfo, outlines: Sequence[Doubles]) -> ImageInfo:
-    """``image`` with a mask that also hides all that is outside ``outlines``."""
+    """``image`` with a mask that also hides all outside ``outlines``, and without partners."""
     full_size = image.width, image.height
     size = fitted(full_size, _STENCIL_SIDE)
     shown = np.zeros(size[::-1], np.uint8)
@@ -66,4 +66,4 @@ def _masked(image: ImageInfo, outlines: Sequence[Doubles]) -> ImageInfo:
         shown |= filled((outline + 0.5) * np.divide(size, full_size) - 0.5, size)
     if image.mask:
         shown &= untouched(from_stencil(image.mask), full_size, size)
-    return replace(image, mask=to_stencil(shown))
+    return replace(image, mask=to_stencil(shown), match=None, group=None)

@@ -1,0 +1,131 @@
+"""What differs between two aligned images, beyond what resampling, compression and tone explain."""
+
+import cv2
+import numpy as np
+
+from .._util.arrays import Bytes, Flags, Floats
+from ..reading.working import within
+from .alignment import Laid
+from .subjects import resized
+
+_BLUR = 1.0  # pixels: evens out resampling filters and the ringing of JPEG
+_SOFTER = 1.3, 1.8, 2.6  # pixels: blurs for the sharper image, if the other was enlarged or blurred
+_NOISE = 11  # grey levels that compression leaves after the blur,
+_NOISE_GROWTH = 4  # and so many times the usual residual,
+_EDGE = 0.14  # and this share of the contrast nearby, for a fraction of a pixel's misfit
+_LEAST_AREA = 5  # pixels of one difference: part of a digit in small print
+_MOST_RESIDUAL = 1.5, 0.06  # grey levels, plus a share of the deviation: the usual one of a copy
+_KNOTS = 16  # of a tone curve
+_SAMPLE = 6000  # pixels that it is fitted to
+
+_WINDOW = 9  # pixels: the side of the patches that are correlated
+_TEXTURE = 3  # grey levels: the deviation of a patch that shows something
+_AGREEING = 0.7  # their correlation
+
+_PLAIN_AREA = 96**2  # pixels at which plainness is judged
+_PLAIN_TONES = 6, 0.8  # so many of 64 tones make up this share of a plain image,
+_PLAIN_CORNERS = 2e-3, 0.1  # and corners of this strength take up less than that share
+_PLAIN_COLOUR = 14  # levels of red, green or blue by which two plain copies may differ
+_GREY = 4  # levels of chroma that a grey image stays under
+_CHROMA = 16, 0.35  # levels of chroma, plus a share of it, that compression and tone explain
+_RECOLOURED = 0.01  # share of the frame
+
+
+def is_plain(grey: Bytes) -> bool:
+    """Whether it has a few flat tones and little else, as a flag has."""
+    small = resized(grey, within((grey.shape[1], grey.shape[0]), _PLAIN_AREA))
+    tones = np.sort(np.bincount(small.ravel() >> 2))[-_PLAIN_TONES[0] :]
+    if tones.sum() < _PLAIN_TONES[1] * small.size:
+        return False
+    return bool((cv2.cornerMinEigenVal(small, 5) > _PLAIN_CORNERS[0]).mean() < _PLAIN_CORNERS[1])
+
+
+def _blurred(pixels: Bytes, sigma: float = _BLUR) -> Floats:
+    side = 2 * round(2.4 * sigma) + 1
+    return np.asarray(cv2.GaussianBlur(pixels.astype(np.float32), (side, side), sigma), np.float32)
+
+
+def agreement(laid: Laid) -> tuple[Flags, Flags]:
+    """Where either image has texture, and where they have the same."""
+
+    def mean(values: Floats) -> Floats:
+        return np.asarray(cv2.blur(values, (_WINDOW, _WINDOW)), np.float32)
+
+    a, b = _blurred(laid.a), _blurred(laid.b)
+    mean_a, mean_b = mean(a), mean(b)
+    own, other = mean(a * a) - mean_a**2, mean(b * b) - mean_b**2
+    textured = laid.valid & (np.maximum(own, other) > _TEXTURE**2)
+    least = _AGREEING * np.sqrt(np.maximum(own, 0.25) * np.maximum(other, 0.25))
+    return textured, textured & (mean(a * b) - mean_a * mean_b > least)
+
+
+def differing(laid: Laid) -> Flags:
+    """Where the grey pixels differ. All of them, if the two are only roughly alike."""
+    a, b = _blurred(laid.a), _blurred(laid.b)
+    usual, found = _beyond_tone(a, b, laid.valid)
+    if found.any():
+        sharpness = [
+            cv2.norm(cv2.Laplacian(each, -1), cv2.NORM_L1) / (each.std() + 1) for each in (a, b)
+        ]
+        sharp, soft = (laid.a, b) if sharpness[0] > sharpness[1] else (laid.b, a)
+        for sigma in _SOFTER:
+            lower, fewer = _beyond_tone(_blurred(sharp, sigma), soft, laid.valid)
+            if lower >= usual:
+                break
+            usual, found = lower, fewer
+    return found
+
+
+def _beyond_tone(a: Floats, b: Floats, valid: Flags) -> tuple[float, Flags]:
+    """The usual residual and the places that differ. Either image may have clipped tones."""
+    chosen = np.flatnonzero(valid)
+    chosen = chosen[:: 1 + len(chosen) // _SAMPLE]
+    fits = []
+    for source, target in ((a, b), (b, a)):
+        x, y = source.ravel()[chosen], target.ravel()[chosen]
+        curve = _tone_curve(x, y)
+        misfit = np.abs(curve[np.rint(x).astype(np.uint8)] - y)
+        fits.append((float(misfit.mean() / (y.std() + 1)), misfit, y, curve, source, target))
+    usual, misfit, y, curve, source, target = min(fits, key=lambda fit: fit[0])
+    noise = float(np.median(misfit))
+    if noise > _MOST_RESIDUAL[0] + _MOST_RESIDUAL[1] * y.std():
+        return usual, valid
+    residual = cv2.absdiff(cv2.LUT(cv2.convertScaleAbs(source), curve), target)
+    contrast = cv2.morphologyEx(target, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
+    beyond = valid & (residual > _EDGE * contrast + (_NOISE + _NOISE_GROWTH * noise))
+    if not beyond.any():
+        return usual, beyond
+    _, labels = cv2.connectedComponents(beyond.view(np.uint8))
+    return usual, beyond & (np.bincount(labels.ravel()) >= _LEAST_AREA)[labels]
+
+
+def _tone_curve(x: Floats, y: Floats) -> Floats:
+    """For each of 256 tones, what it becomes: a rising line through medians, which edits spare."""
+    bins = (x * (_KNOTS / 256)).astype(np.int32)
+    counts = np.bincount(bins)
+    middles = (np.cumsum(counts) - counts + counts // 2)[counts > 0]
+    own, other = (np.sort(256.0 * bins + each)[middles] % 256 for each in (x, y))
+    other = np.maximum.accumulate(other)
+    slope = np.ptp(other) / max(np.ptp(own), 1)
+    ends = other[0] - 256 * slope, other[-1] + 256 * slope
+    curve = np.interp(range(256), [own[0] - 256, *own, own[-1] + 256], [ends[0], *other, ends[1]])
+    return np.asarray(curve.clip(0, 255), np.float32)
+
+
+def recoloured(laid: Laid, plain: bool) -> Flags:
+    """Where RGB pixels differ in colour. Only a plain image may not be made grey or brighter."""
+    a, b = _blurred(laid.a), _blurred(laid.b)
+    if plain:
+        contrast = cv2.morphologyEx(a, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(axis=2)
+        found = np.abs(a - b).max(axis=2) > _PLAIN_COLOUR + contrast
+    else:
+        own, other = ((e[..., 0] - e[..., 1]) / 2 + 0.5j * (e[..., 2] - e[..., 1]) for e in (a, b))
+        if min(np.abs(each[laid.valid]).max() for each in (own, other)) < _GREY:
+            return np.zeros_like(laid.valid)
+        own, other = own - own[laid.valid].mean(), other - other[laid.valid].mean()  # white balance
+        if own[laid.valid].std() < other[laid.valid].std():
+            own, other = other, own
+        gain = other[laid.valid].std() / max(own[laid.valid].std(), 1e-3)  # saturation
+        found = np.abs(other - gain * own) > _CHROMA[0] + _CHROMA[1] * np.abs(other)
+    found &= laid.valid
+    return np.asarray(found & (found.sum() > _RECOLOURED * laid.valid.sum()))

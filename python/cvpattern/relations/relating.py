@@ -1,0 +1,108 @@
+"""The steps from the images of a call to their relations, in order."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..results.model import LEAKS, Duplicates, Findings, ImageInfo
+from ..results.polygons import project
+from ..runtime import Runner
+from . import signatures
+from .alignment import shown
+from .answers import Copies, answers
+from .clusters import Clusters, Sets, gather
+from .keeping import best_of, content_area
+from .subjects import Subject
+from .ties import Shared, Tie
+
+_SMALL_PART = 1 / 8  # share of a picture, under which a part may be a thing that was put there
+
+
+def relate(
+    images: Sequence[ImageInfo], subjects: Sequence[Subject], found: Findings | None, runner: Runner
+) -> tuple[tuple[ImageInfo, ...], tuple[Duplicates, ...]]:
+    """The images with their matches and groups, and the duplicates. Without findings, only those."""
+    # One subject stands for exact copies. Only content decides their order, the largest first.
+    first = {subject.key: subject for subject in reversed(subjects)}
+    distinct = sorted(first.values(), key=lambda each: (-content_area(each), each.key))
+    number = {subject.key: n for n, subject in enumerate(distinct)}
+    numbers = [number[subject.key] for subject in subjects]
+    sides: dict[str, set[int]] = defaultdict(set)
+    for image, n in zip(images, numbers, strict=True):
+        sides[image.set or ""].add(n)
+
+    shared = Shared(found or Findings((), ()), numbers, distinct)
+    clusters = _clusters(distinct, list(sides.values()), list(shared.guesses()), runner)
+    ties = (
+        _without_things([*_ties(clusters, distinct, shared), *shared.ties()], clusters)
+        if found
+        else []
+    )
+
+    def picture(leader: int) -> Copies:
+        maps = {leader: np.eye(3)} | dict(sorted(clusters.members[leader].items()))
+        best = best_of([distinct[n] for n in maps], list(maps.values()))
+        return Copies(maps, list(maps)[best])
+
+    leaders = sorted(clusters.members)
+    pictures = list(runner.map("Choosing", picture, leaders, len(leaders))) if leaders else []
+    return answers(images, numbers, pictures, Sets(clusters.identical), ties)
+
+
+def _clusters(
+    subjects: Sequence[Subject],
+    sides: Sequence[set[int]],
+    linked: list[signatures.Guess],
+    runner: Runner,
+) -> Clusters:
+    """Many copies find only each other, so their leaders search again without them."""
+    glimpses = {n: each.glimpse for n, each in enumerate(subjects) if each.glimpse}
+    clusters = Clusters()
+    while True:
+        alike = signatures.guesses(glimpses, sides, runner.threads) if len(glimpses) > 1 else []
+        fresh = [g for g in alike if (min(g.a, g.b), max(g.a, g.b)) not in clusters.compared]
+        more = gather(subjects, [*linked, *fresh], runner)
+        clusters.absorb(more)
+        if all(len(members) < signatures.NEIGHBOURS for members in more.members.values()):
+            return clusters
+        linked = []
+        for member in (each for members in more.members.values() for each in members):
+            glimpses.pop(member, None)
+        for side in sides:
+            side |= {n for n, members in more.members.items() if not side.isdisjoint(members)}
+
+
+def _ties(clusters: Clusters, subjects: Sequence[Subject], shared: Shared) -> Iterator[Tie]:
+    for (a, b), found in sorted(clusters.compared.items()):
+        if not found:
+            continue
+        shares = shown(subjects[a].size, subjects[b].size, found.b_from_a)
+        if shared.only_marks(a, b):  # one form or one pair of axes, filled in otherwise
+            continue
+        there = [project(found.b_from_a, each) for each in found.changes]
+        changes = found.changes, tuple(each for each in there if np.isfinite(each).all())
+        yield Tie(a, b, found.relation, shares, changes)
+
+
+def _without_things(ties: list[Tie], clusters: Clusters) -> list[Tie]:
+    """A logo's own file is a part of each picture that bears it, but makes them no leaks."""
+
+    def small_part(tie: Tie) -> tuple[int, int] | None:
+        if tie.relation != "crop" or min(tie.shares) >= _SMALL_PART:
+            return None
+        return (tie.a, tie.b) if tie.shares[0] > tie.shares[1] else (tie.b, tie.a)
+
+    scenes = Sets((t.a, t.b) for t in ties if t.relation in LEAKS and not small_part(t))
+    for leader, members in clusters.members.items():
+        for member in members:
+            scenes.join(leader, member)
+    hosts = defaultdict(set)
+    for part, host in filter(None, map(small_part, ties)):
+        hosts[part].add(scenes[host])
+    return [
+        tie._replace(relation="object")
+        if (ends := small_part(tie)) and len(hosts[ends[0]]) > 1
+        else tie
+        for tie in ties
+    ]

@@ -1,0 +1,136 @@
+"""Guessing which images are one picture, from 128 bytes for each.
+
+A signature holds the lowest waves of a thumbnail's cosine transform. The finer ones are raised,
+since most photographs are alike in the coarsest: light above and dark below.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import neighbours
+from .._util.arrays import Bytes, Doubles, Floats
+from ..reading import Size
+from .subjects import FRAME, SIDE, Extent, Glimpse
+
+NEIGHBOURS = 4  # guesses for each thumbnail
+_LEAST_CORRELATION = 0.72  # of two signatures: between unrelated photographs it is rarely over 0.6
+_RAISING = 0.9  # power of a wave's frequency; at 1, those of a photograph would be equally strong
+_NORM = 256  # of a signature, around 128
+_TRIM = 0.07  # share of a side that the trimmed views lack
+_BLOCK = 4096  # thumbnails that are searched at once
+
+
+class Guess(NamedTuple):
+    a: int
+    b: int
+    b_from_a: Doubles  # in full-size pixels
+    linked: bool = False  # it comes from a verified link
+
+
+def _onto(extent: Extent) -> Doubles:
+    """The map from the unit square."""
+    left, top, right, bottom = extent
+    return np.array([[right - left, 0, left], [0, bottom - top, top], [0, 0, 1]])
+
+
+def in_pixels(extent: Extent, size: Size) -> Doubles:
+    """The map from the unit square onto that part of an image."""
+    return _onto((-0.5, -0.5, size[0] - 0.5, size[1] - 0.5)) @ _onto(extent)
+
+
+@cache
+def _views() -> list[Doubles]:
+    """How a copy's unit square may lie in a thumbnail's: as it is, turned, flipped or trimmed."""
+    spans, axes = ((0, 1), (1, 0)), ([0, 1, 2], [1, 0, 2])
+    turns = [_onto((x[0], y[0], x[1], y[1]))[:, z] for z, x, y in product(axes, spans, spans)]
+    starts = [*product((0, _TRIM), repeat=2), (_TRIM / 2, _TRIM / 2)]
+    return turns + [_onto((x, y, x + 1 - _TRIM, y + 1 - _TRIM)) for x, y in starts]
+
+
+@cache
+def _filters() -> Floats:
+    """(views, pixels, 128): what gives each view's waves from a thumbnail."""
+    waves = np.array(sorted(product(range(SIDE), repeat=2), key=lambda w: np.hypot(*w))[1:129])
+    y, x = (np.indices((SIDE, SIDE)).reshape(2, -1) + 0.5) / SIDE
+    filters = []
+    for view in _views():
+        place = (np.linalg.inv(view) @ [x, y, np.ones_like(x)])[:2].T
+        reach = SIDE * abs(np.linalg.det(view)) ** 0.5
+        weight = (np.minimum(place, 1 - place) * reach + 0.5).clip(0, 1).prod(axis=1)[:, None]
+        values = np.cos(np.pi * place[:, None] * waves).prod(axis=2)
+        values -= (weight * values).sum(axis=0) / weight.sum()
+        filters.append(weight * values * np.hypot(*waves.T) ** _RAISING)
+    return np.array(filters, np.float32)
+
+
+def signatures(thumbnails: Bytes, view: int = 0) -> Bytes:
+    """(n, 128), of (n, SIDE²) thumbnails."""
+    blocks = []
+    for start in range(0, len(thumbnails), _BLOCK):
+        waves = (thumbnails[start : start + _BLOCK] - np.float32(128)) @ _filters()[view]
+        waves *= _NORM / np.maximum(np.linalg.norm(waves, axis=1, keepdims=True), 1)
+        blocks.append((waves + 128.5).clip(0, 255).astype(np.uint8))
+    return np.concatenate(blocks)
+
+
+def guesses(glimpses: dict[int, Glimpse], sides: Sequence[set[int]], threads: int) -> list[Guess]:
+    """For each image, its likest on each of ``sides``. The likest pairs come first."""
+    rows = [(image, extent) for image, each in glimpses.items() for extent in each.extents]
+    joined = b"".join(each.thumbnails for each in glimpses.values())
+    thumbnails = np.frombuffer(joined, np.uint8).reshape(-1, SIDE**2)
+    blank = np.ptp(thumbnails, axis=1) == 0  # these have no signature
+    found = list(_equal_thumbnails(glimpses))
+    near: list[tuple[int, int, int, int]] = []
+    for side in sides:
+        if base := [row for row, (image, _) in enumerate(rows) if image in side and not blank[row]]:
+            near += _nearest(thumbnails, [image for image, _ in rows], base, threads)
+    paired = set()
+    for _, row, other, view in sorted(near):
+        (a, own), (b, its) = rows[row], rows[other]
+        if (pair := (min(a, b), max(a, b))) not in paired:
+            paired.add(pair)
+            to_a = in_pixels(own, glimpses[a].full_size) @ _views()[view]
+            found.append(Guess(a, b, in_pixels(its, glimpses[b].full_size) @ np.linalg.inv(to_a)))
+    return found
+
+
+def _equal_thumbnails(glimpses: dict[int, Glimpse]) -> Iterator[Guess]:
+    """A chain through them, as they would fill each other's lists of neighbours."""
+    last: dict[bytes, int] = {}
+    for b, glimpse in glimpses.items():
+        if (a := last.get(glimpse.thumbnails)) is not None:
+            to_a, to_b = (in_pixels(FRAME, glimpses[end].full_size) for end in (a, b))
+            yield Guess(a, b, to_b @ np.linalg.inv(to_a))
+        last[glimpse.thumbnails] = b
+
+
+def _nearest(
+    thumbnails: Bytes, images: Sequence[int], base: Sequence[int], threads: int
+) -> Iterator[tuple[int, int, int, int]]:
+    """The distance, the row, the row of ``base`` and the view of each row's near neighbours."""
+    targets = signatures(thumbnails[base])
+    step = len(base) // max(1, min(neighbours.sample_size(len(base)), len(base)))
+    partition = neighbours.train(targets[::step], len(base), threads=threads)
+    shard = neighbours.Shard(
+        partition, [targets], [partition.assign(targets, threads=threads)], [0]
+    )
+    farthest = 2 * _NORM**2 * (1 - _LEAST_CORRELATION)
+    owners, base_rows = np.array(images), np.array(base)
+    for start in range(0, len(thumbnails), _BLOCK):
+        block = thumbnails[start : start + _BLOCK]
+        queries = np.concatenate([signatures(block, view) for view in range(len(_views()))])
+        answer = shard.search([queries], [1], NEIGHBOURS + 1, threads=threads)
+        query, rank = np.nonzero(answer.distance < farthest)
+        view, row = np.divmod(query, len(block))
+        other = base_rows[answer.feature[query, rank]]
+        hits = np.column_stack([answer.distance[query, rank], start + row, other, view])
+        best: dict[int, dict[int, tuple[int, int, int, int]]] = defaultdict(dict)
+        for hit in sorted(map(tuple, hits[owners[start + row] != owners[other]].tolist())):
+            if len(best[hit[1]]) < NEIGHBOURS:
+                best[hit[1]].setdefault(hit[2], hit)
+        yield from (hit for each in best.values() for hit in each.values())

@@ -1,0 +1,103 @@
+"""An image as the comparison of whole files sees it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .._util.arrays import Bytes
+from ..reading import Size, Source, UnreadableImageError
+from ..reading.hiding import from_stencil, smoothed_over, untouched
+from ..reading.working import stencil_of, within
+
+Extent = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the frame
+
+FRAME: Extent = (0, 0, 1, 1)
+SIDE = 24  # pixels of a thumbnail: twice the finest wave of a signature
+_GLIMPSE_AREA = 72**2  # pixels at which borders are looked for
+_BORDER_TONES = 10  # grey levels by which compression ruffles a plain border
+_LEAST_BORDER = 0.03  # share of a side: a thinner border hardly changes a signature
+_LEAST_CONTENT = 0.15  # share of a side that a border leaves
+
+
+class Glimpse(NamedTuple):
+    """What is kept of every image: a thumbnail of its frame and, if it has one, of its content."""
+
+    full_size: Size
+    extents: tuple[Extent, ...]
+    thumbnails: bytes  # SIDE × SIDE grey levels for each extent
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Subject:
+    size: Size
+    key: bytes  # equal for exact copies
+    source: Source | None
+    glimpse: Glimpse | None  # None, as are the pixels, for a user's own features
+    pixels: Callable[[], Bytes] | None  # as WorkingImage.for_core
+
+    def colours(self, area: float) -> Bytes | None:
+        """RGB pixels, reduced to that area. None if the file has gone or changed."""
+        try:
+            return self.source and self.source.read_colour(lambda size: within(size, area)).pixels
+        except UnreadableImageError:
+            return None
+
+
+def resized(pixels: Bytes, size: Size) -> Bytes:
+    """Each pixel is the mean of those that it covers. Halving first is several times quicker."""
+    while pixels.shape[1] >= 4 * size[0] and pixels.shape[0] >= 4 * size[1]:
+        if pixels.shape[0] % 2 or pixels.shape[1] % 2:
+            break
+        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def content_of(pixels: Bytes) -> Extent:
+    """What lies within a border of one tone, on any of the sides."""
+    height, width = pixels.shape
+    sides = pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]
+    for low, high, *_ in map(cv2.minMaxLoc, sides):
+        if high - low <= _BORDER_TONES:
+            tone = round((low + high) / 2)
+            border = cv2.inRange(pixels, (tone - _BORDER_TONES,), (tone + _BORDER_TONES,))
+            x, y, wide, tall = cv2.boundingRect(~border)
+            if min(wide / width, tall / height) >= _LEAST_CONTENT:
+                return x / width, y / height, (x + wide) / width, (y + tall) / height
+    return FRAME
+
+
+def inside(pixels: Bytes, extent: Extent) -> Bytes:
+    left, top, right, bottom = (round(s * pixels.shape[1 - n % 2]) for n, s in enumerate(extent))
+    return pixels[top : max(bottom, top + 1), left : max(right, left + 1)]
+
+
+def unmasked(pixels: Bytes) -> Bytes:
+    """Working pixels, whose hidden ones continue their surroundings."""
+    return pixels if pixels.min() else smoothed_over(pixels, np.minimum(pixels, 1))
+
+
+def glimpse_of_working(pixels: Bytes, full_size: Size) -> Glimpse:
+    size = within((pixels.shape[1], pixels.shape[0]), _GLIMPSE_AREA)
+    return _glimpse(resized(unmasked(pixels), size), full_size)
+
+
+def glimpse_of_source(source: Source, mask: Source | None, detail: str) -> Glimpse:
+    """A JPEG is decoded at down to an eighth of its size."""
+    bitmap = source.read(lambda size: within(size, _GLIMPSE_AREA))
+    pixels = bitmap.pixels
+    if mask:
+        allowed = from_stencil(stencil_of(mask, bitmap.size, detail))
+        size = pixels.shape[1], pixels.shape[0]
+        pixels = smoothed_over(pixels, untouched(allowed, bitmap.size, size))
+    return _glimpse(pixels, bitmap.size)
+
+
+def _glimpse(pixels: Bytes, full_size: Size) -> Glimpse:
+    left, top, right, bottom = content = content_of(pixels)
+    bordered = min(right - left, bottom - top) < 1 - _LEAST_BORDER
+    extents = (FRAME, content) if bordered else (FRAME,)
+    thumbnails = (resized(inside(pixels, extent), (SIDE, SIDE)).tobytes() for extent in extents)
+    return Glimpse(full_size, extents, b"".join(thumbnails))
