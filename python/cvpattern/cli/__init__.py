@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from . import collection, discover, report
+from . import collection, discover, duplicates, report
 from .process import own_process
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command("discover", epilog=discover.EXAMPLES)(discover.command)
+app.command("duplicates", help=duplicates.HELP, epilog=duplicates.EXAMPLES)(duplicates.command)
 app.command("index", epilog=collection.INDEX_EXAMPLES)(collection.index)
 app.command("search", epilog=collection.SEARCH_EXAMPLES)(collection.search)
 app.command("report", epilog=report.EXAMPLES)(report.command)
@@ -24,6 +25,7 @@ EXAMPLES = """\b
 Examples:
   cvpattern discover photos/ --report report/
   cvpattern discover photos/ --json result.json
+  cvpattern duplicates test/ --against train/ --csv files.csv
   cvpattern index archive.cvp photos/
   cvpattern search archive.cvp detail.jpg
   cvpattern report result.json report/

@@ -23,8 +23,7 @@ Examples:
 
 
 @with_method_flags
-@outputs.with_outputs()
-def command(
+def run(
     inputs: Annotated[
         list[str],
         typer.Argument(metavar="INPUT", help="Images, PDFs, or folders; or one collection."),
@@ -33,7 +32,7 @@ def command(
     against: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="INPUT", help="Report only what occurs both in the inputs and here. Repeatable."
+            metavar="INPUT", help="Compare the inputs with these, as a second set. Repeatable."
         ),
     ] = None,
     masks: options.Masks = None,
@@ -76,3 +75,6 @@ def command(
                 **given,
             )
         wanted.write(result)
+
+
+command = outputs.with_outputs()(run)

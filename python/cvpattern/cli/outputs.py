@@ -28,14 +28,17 @@ def _file_option(flag: str, text: str) -> object:
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and no summary.")]
 
 
-def with_outputs(*without: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_outputs(
+    *without: str, kind: "type[Outputs] | None" = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command a flag for each field of :class:`Outputs`, gathered in its ``wanted``."""
-    flags = [flag(f.name, f.type, f.default) for f in fields(Outputs) if f.name not in without]
+    outputs = kind or Outputs
+    flags = [flag(f.name, f.type, f.default) for f in fields(outputs) if f.name not in without]
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def gathering(**given: Any) -> None:
-            wanted = Outputs(**{each.name: given.pop(each.name) for each in flags})
+            wanted = outputs(**{each.name: given.pop(each.name) for each in flags})
             command(wanted=wanted, **given)
 
         replace_parameter(gathering, "wanted", flags)
@@ -107,7 +110,6 @@ class Outputs:
     def write(self, result: "Result") -> None:
         """Write every output, then the summary. The report takes longest and comes late."""
         from ..results.saving import to_json
-        from ..results.summary import summarise
         from ..results.verdicts import judged
 
         result = judged(result, self._judgements)
@@ -119,17 +121,29 @@ class Outputs:
             if not self._is_in_report(file):
                 write(result, file)
         if self.report:
-            result.report(self.report)
+            self._report(result, self.report)
         for file, write in self._files():
             if self._is_in_report(file):
                 write(result, file)
         if self.quiet:
             return
-        self.say(summarise(result))
+        self.say(self._summary(result))
         if self.report:
             self.say("\n" + printable(f"Open {self.report / 'index.html'} to see the evidence."))
-        elif result.patterns and self == Outputs(verdicts=self.verdicts):
-            self.say("\nAdd --report DIR to see the evidence, or --json FILE to save it.")
+        elif self == type(self)(verdicts=self.verdicts) and (hint := self._hint(result)):
+            self.say(f"\nAdd --report DIR to see the evidence, or {hint}.")
+
+    def _summary(self, result: "Result") -> str:
+        return result.summary()
+
+    def _hint(self, result: "Result") -> str | None:
+        return "--json FILE to save it" if result.patterns or result.duplicates else None
+
+    def _table(self, result: "Result", file: Path) -> None:
+        result.to_csv(file)
+
+    def _report(self, result: "Result", folder: Path) -> None:
+        result.report(folder)
 
     def say(self, text: str) -> None:
         """Print to standard output, unless the result goes there."""
@@ -151,7 +165,7 @@ class Outputs:
         writers = (
             (None if self.json == STDOUT else self.json, Result.save),
             (self.coco, Result.to_coco),
-            (self.csv, Result.to_csv),
+            (self.csv, self._table),
             (self.links_csv, Result.links_to_csv),
             (self.graphml, Result.to_graphml),
         )
@@ -159,6 +173,31 @@ class Outputs:
 
     def _is_in_report(self, file: Path) -> bool:
         return self.report is not None and file.parent.resolve() == self.report.resolve()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutputs(Outputs):
+    """The summary and the table are about files, and the report opens on them."""
+
+    csv: Annotated[
+        Path | None, _file_option("--csv", "Export a table with a row for each file.")
+    ] = None
+
+    def _summary(self, result: "Result") -> str:
+        from ..results.summary import summarise_files
+
+        return summarise_files(result)
+
+    def _hint(self, result: "Result") -> str | None:
+        return "--csv FILE for a row for each file"
+
+    def _table(self, result: "Result", file: Path) -> None:
+        result.files_to_csv(file)
+
+    def _report(self, result: "Result", folder: Path) -> None:
+        from ..report import write
+
+        write(result, folder, files_first=True)
 
 
 def _is_image(path: Path) -> bool:

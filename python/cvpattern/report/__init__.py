@@ -18,6 +18,7 @@ def write(
     *,
     threads: int | None = None,
     progress: "Progress | None" = None,
+    files_first: bool = False,
 ) -> Path:
     """Write the report of ``result``: a folder that opens from disk and can be moved or zipped.
 
@@ -34,6 +35,8 @@ def write(
         By default, one for each core.
     progress : callable, optional
         Called with the stage, the tasks done and the tasks in all.
+    files_first : bool
+        Open on the duplicates or the leaks, as a result without patterns does.
 
     Returns
     -------
@@ -46,4 +49,4 @@ def write(
 
     runner = Runner(threads, progress)
     with writing(directory) as folder:
-        return folder.publish(render(result, draw(result, folder, runner), folder))
+        return folder.publish(render(result, draw(result, folder, runner), folder, files_first))

@@ -2,15 +2,16 @@
 
 import hashlib
 import json
+from dataclasses import asdict
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from .._util.arrays import Doubles
-from ..results import judgements
+from ..results import files, judgements
 from ..results.labels import families, file_name, hosts, image_name, pattern_colour
-from ..results.model import Instance, Link, Pattern, Result
+from ..results.model import ImageInfo, Instance, Link, Pattern, Result
 from ..results.polygons import area, project
 from ..results.rectifying import rectification_of
 from ..results.verdicts import MIN_OVERLAP, identity
@@ -45,7 +46,25 @@ def page_data(result: Result, pictures: list[Pictures], names: Names) -> dict[st
         "images": images,
         "patterns": patterns,
         "unplaced": unplaced,
+        "duplicates": [
+            {"images": list(map(int, each.images)), "keep": int(each.keep)}
+            for each in files.own_duplicates(result)
+        ],
+        "leaks": _leaks(result),
     }
+
+
+def _leaks(result: Result) -> list[int]:
+    """Two images that are each other's match are listed once."""
+    pairs: dict[frozenset[int], int] = {}
+    for index in files.leaks(result):
+        if match := result.images[index].match:
+            pairs.setdefault(frozenset((index, match.image)), index)
+    return list(pairs.values())
+
+
+def _match(image: ImageInfo) -> dict[str, object] | None:
+    return asdict(image.match) if image.match else None
 
 
 def _images(result: Result, pictures: list[Pictures], names: Names) -> list[dict[str, Any]]:
@@ -61,6 +80,7 @@ def _images(result: Result, pictures: list[Pictures], names: Names) -> list[dict
             "features": int(image.features),
             "set": image.set,
             "status": status.get(index, None if image.matchable else "unmatchable"),
+            "match": _match(image),
             "thumbnail": drawn.thumbnail,
             "preview": drawn.preview,
             "problem": drawn.problem and names.discreet(drawn.problem),

@@ -17,7 +17,7 @@ from .pictures import Pictures
 _STYLES = "report viewer sheets"
 _SCRIPTS = (  # in running order
     "common figures pose verdicts decisions route zoom tones compare gallery viewer "
-    "filters lists sheets progress review transfer keys start"
+    "files filters lists sheets progress review transfer keys start"
 )
 
 
@@ -36,10 +36,14 @@ def template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
+def render(result: Result, pictures: list[Pictures], folder: Folder, files_first: bool) -> str:
     names = Names(result)
     data = page_data(result, pictures, names)
     images = data["images"]
+    lists = ["leaks", "duplicates"] if result.status else ["duplicates", "leaks"]
+    whole = result.method == "whole-image"
+    first = [tab for tab in lists if data[tab] and (files_first or not result.patterns)]
+    data["home"] = next(iter(first), "images" if whole else "patterns")
     static = files(__package__) / "static"
 
     def joined(names: str, suffix: str) -> str:
@@ -48,6 +52,7 @@ def render(result: Result, pictures: list[Pictures], folder: Folder) -> str:
 
     return template("index.html").render(
         result=result,
+        whole=whole,
         version=__version__,
         subject=names.subject,
         instances=sum(len(pattern.instances) for pattern in result.patterns),

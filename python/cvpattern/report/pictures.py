@@ -23,6 +23,7 @@ from ..results.crops import (
     reduced,
     side_needed,
 )
+from ..results.files import leaks, own_duplicates
 from ..results.model import ImageInfo, Instance, Result
 from ..results.polygons import project
 from ..results.rectifying import rectification_of
@@ -82,10 +83,13 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
         for index, instances in within.items()
     }
 
+    related = {index for each in own_duplicates(result) for index in each.images}
+    related |= {match.image for n in leaks(result) if (match := result.images[n].match)}
+
     def of_image(index: int) -> Pictures:
         image = result.images[index]
-        if image.set == "b" and index not in within:  # the rest of an archive is not evidence
-            return Pictures()
+        if image.set == "b" and index not in within and index not in related:
+            return Pictures()  # the rest of an archive is not evidence
         try:
             pixels = read_pixels(image, needed.get(index, _THUMBNAIL_SIDE))
         except UnreadableImageError as error:

@@ -26,6 +26,10 @@ _LINK_COLUMNS = (
     "instance_1 image_1 path_1 page_1 set_1 covered_1 "
     "instance_2 image_2 path_2 page_2 set_2 covered_2"
 )
+_FILE_COLUMNS = (
+    "image path page set width height partner partner_path partner_page partner_set "
+    "relation overlap group keep original"
+)
 # What a spreadsheet would run as a formula, or turn into a number or a date.
 _NOT_TEXT = re.compile(r"\s*[=+\-@]|[\d\s.,:/eE+%\-]+$")
 _GRAPHML_TYPES = {bool: "boolean", int: "int", float: "double", str: "string"}
@@ -111,6 +115,20 @@ def links_csv(result: Result) -> bytes:
             row += [instance, *_image_cells(result, image), round(float(covered), 4)]
         rows.append(row)
     return _table(_LINK_COLUMNS, rows)
+
+
+def files_csv(result: Result) -> bytes:
+    originals = {n: each.keep for each in result.duplicates for n in each.images if n != each.keep}
+    rows = []
+    for index, image in enumerate(result.images):
+        row: list[object] = [*_image_cells(result, index), image.width, image.height]
+        if match := image.match:
+            row += [*_image_cells(result, match.image), match.relation, float(match.overlap)]
+        else:
+            row += [None] * 6
+        original = _image_cells(result, originals[index])[1] if index in originals else None
+        rows.append([*row, image.group, int(original is None), original])
+    return _table(_FILE_COLUMNS, rows)
 
 
 def graphml(result: Result) -> bytes:

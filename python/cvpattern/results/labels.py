@@ -45,6 +45,10 @@ def file_name(image: ImageInfo) -> str:
     return printable(parsed(image.path).name)
 
 
+def image_path(image: ImageInfo, *, page: bool = True) -> str:
+    return printable(image.path) + (f", page {image.page}" if page and image.page else "")
+
+
 def image_name(image: ImageInfo, name: str | None = None) -> str:
     """``name``, by default the file's own, with the page if it has one."""
     name = name or file_name(image)

@@ -1,11 +1,12 @@
 """A result in a few lines of plain text."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import get_args
 
 from .._util.text import count, first_few, printable, shortened
-from .labels import families, hosts, pattern_name
+from . import files
+from .labels import families, hosts, image_path, pattern_name
 from .model import ImageInfo, Kind, Pattern, Result, Status
 
 _PATTERNS_SHOWN = 20
@@ -17,13 +18,21 @@ _NOUNS: dict[Kind, str] = {"overlay": "overlay", "template": "template", "text":
 
 def summarise(result: Result) -> str:
     """What was found, and what could not be seen or was not looked for."""
+    if result.method == "whole-image":
+        return summarise_files(result)
     found = _occurrences if _has_the_query(result) else _findings
-    blocks = (found, _verdicts, _comparison, _blind_spots)
+    return _text(result, found, _verdicts, _comparison, _duplicates, _blind_spots)
+
+
+def summarise_files(result: Result) -> str:
+    """Which files are the same, which to keep, and how to split without leaks."""
+    return _text(
+        result, files.on_duplicates, files.on_leaks, files.on_splitting, _unsought, _unread
+    )
+
+
+def _text(result: Result, *blocks: Callable[[Result], Iterator[str]]) -> str:
     return "\n\n".join(filter(None, ("\n".join(block(result)) for block in blocks)))
-
-
-def _name(image: ImageInfo) -> str:
-    return printable(image.path) + (f", page {image.page}" if image.page else "")
 
 
 def _has_the_query(result: Result) -> bool:
@@ -78,14 +87,14 @@ def _headline(index: int, pattern: Pattern) -> str:
 def _places(pattern: Pattern, images: Sequence[ImageInfo]) -> list[str]:
     per_image = Counter(instance.image for instance in pattern.instances)
     return [
-        _name(images[index]) + (f" ({copies} times)" if copies > 1 else "")
+        image_path(images[index]) + (f" ({copies} times)" if copies > 1 else "")
         for index, copies in sorted(per_image.items())
     ]
 
 
 def _occurrences(result: Result) -> Iterator[str]:
     """Of a search by example, whose query is the first image and each pattern's first instance."""
-    query = _name(result.images[0])
+    query = image_path(result.images[0])
     if not result.patterns:
         yield f"No occurrence of {query} found."
         return
@@ -95,7 +104,7 @@ def _occurrences(result: Result) -> Iterator[str]:
     yield f"Found {count(len(found), 'occurrence')} of {query} in {images}."
     yield ""
     lines = [
-        f"{rank:>2}. {_name(result.images[each.image])} at {','.join(map(str, each.bbox))}: "
+        f"{rank:>2}. {image_path(result.images[each.image])} at {','.join(map(str, each.bbox))}: "
         + ", ".join([f"score {scores.get(rank, 0):,.1f}", *each._flags])
         for rank, each in enumerate(found, start=1)
     ]
@@ -120,7 +129,7 @@ def _verdicts(result: Result) -> Iterator[str]:
     grown = [
         f"{pattern_name(index)} ({pattern.verdict}): {first_few(new, _IMAGES_PER_PATTERN)}"
         for index, pattern in enumerate(result.patterns)
-        if (new := [_name(each._image) for each in pattern.instances if each.new])
+        if (new := [image_path(each._image) for each in pattern.instances if each.new])
     ]
     if grown:
         yield f"New instances of {count(len(grown), 'judged pattern')}:"
@@ -138,21 +147,38 @@ def _comparison(result: Result) -> Iterator[str]:
         + ", ".join(f"{tally[each]:,} {each}" for each in get_args(Status))
         + "."
     )
-    objects = {
-        i.image for p in result._standing.values() if p.kind == "object" for i in p.instances
-    }
-    if slight := sum(each == "matched" and index not in objects for index, each in status.items()):
+    shown = {each.image for pattern in result._standing.values() for each in pattern.instances}
+    if slight := sum(each != "matched" and index in shown for index, each in status.items()):
         marks = "text, an overlay or a template, such as a watermark or axes"
-        yield f"Matched only by {marks}: {slight:,}."
+        yield f"Not matched, as they share only {marks}: {slight:,}."
 
 
-def _blind_spots(result: Result) -> Iterator[str]:
-    if blind := [_name(image) for image in result.images if not image.matchable]:
-        yield f"{count(len(blind), 'image')} had too little detail to match anything:"
-        yield from shortened(blind, _FILES_SHOWN)
+def _duplicates(result: Result) -> Iterator[str]:
+    if result.duplicates:
+        yield f"{files.duplicates_line(result)} `cvpattern duplicates` lists them."
+
+
+def _unsought(result: Result) -> Iterator[str]:
+    if result.method == "whole-image":
+        yield (
+            "Only whole images were compared. Edits, crops, overlaps and shared objects were not "
+            "looked for, so there may be more leaks: the default method finds those."
+        )
+    elif blind := sum(not image.matchable for image in result.images):
+        yield f"Too plain for more than a comparison as a whole: {count(blind, 'image')}."
+
+
+def _unread(result: Result) -> Iterator[str]:
     if lost := [printable(f"{file.path}: {file.reason}") for file in result.skipped]:
         yield f"Skipped {count(len(lost), 'file')}:"
         yield from shortened(lost, _FILES_SHOWN)
+
+
+def _blind_spots(result: Result) -> Iterator[str]:
+    if blind := [image_path(image) for image in result.images if not image.matchable]:
+        yield f"{count(len(blind), 'image')} had too little detail to match anything:"
+        yield from shortened(blind, _FILES_SHOWN)
+    yield from _unread(result)
     two_sets = any(image.set for image in result.images)
     if not (result.options.get("within_image", True) or two_sets or "only" in result.options):
         yield (

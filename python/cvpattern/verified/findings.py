@@ -10,7 +10,7 @@ from ..features.pictures import Picture
 from ..results import model
 from . import regions
 from .assembly import Area, Found, assembled
-from .records import INVERTED, MIRRORED, MODELS, Pattern, PatternLink
+from .records import INVERTED, MIRRORED, MODELS, Link, Pattern, PatternLink
 
 _SAMPLE = 60  # matches kept with each link, to show
 
@@ -71,13 +71,21 @@ def _link(used: PatternLink, a: Picture, b: Picture) -> model.Link:
         instances=(used.a, used.b),
         matches=len(link.matches),
         score=used.score,
-        covered=(
-            regions.share(link.region_a, a.size) * a.share,
-            regions.share(link.region_b, b.size) * b.share,
-        ),
+        covered=(_covered(link, a, b), _covered(link.reversed(), b, a)),
         model=MODELS[link.model],
         pairs=np.hstack([a.in_image(sample[:, :2]), b.in_image(sample[:, 2:])]),
     )
+
+
+def _covered(link: Link, own: Picture, other: Picture) -> float:
+    """Of the first's image. Copies and crops share their plain parts too, which no region holds."""
+    share = regions.share(link.region_a, own.size)
+    if link.whole and not link.cut:
+        frame = regions.frame(own.size)
+        seen = regions.mapped(regions.frame(other.size), np.linalg.inv(link.b_from_a))
+        if (both := regions.common(frame, seen)) is not None:
+            share = min(1, round(regions.area(both) / regions.area(frame), 4))
+    return share * own.share
 
 
 def _distinct(points: np.ndarray) -> np.ndarray:

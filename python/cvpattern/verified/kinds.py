@@ -32,6 +32,7 @@ _ITSELF = 8  # pixels: matches this near in one image are one place, which two p
 _ELSEWHERE = 0.5
 _TILT = 0.06  # radians
 _SHIFT, _SHIFT_ON_PAGES = 0.012, 0.025  # of the frame's sides: a scanner shifts a page a little
+_SPECK = 0.03  # share of the frame
 _IMAGES, _PAGES = 3, 5  # that show it: a book's headpiece returns to its place a few times
 _STAMPED = 0.8  # share of its links
 
@@ -148,10 +149,22 @@ def _kind(pictures: Sequence[Picture], images: Sequence[int], pattern: Pattern) 
     return "overlay" if 2 * roles.count(Role.PANEL) > len(roles) else "text"  # labels, scale bars
 
 
+def _is_speck(a: Picture, b: Picture, link: Link) -> bool:
+    """Dust stays in its place, but is too small and round for a map to tell that it is upright."""
+    if a.full_size != b.full_size or regions.share(link.region_a, a.size) * a.share > _SPECK:
+        return False
+    moved = a.in_image(link.matches[:, :2]) - b.in_image(link.matches[:, 2:])
+    return bool((np.abs(moved.mean(axis=0)) < np.multiply(_SHIFT, a.full_size)).all())
+
+
 def _is_stamped(pictures: Sequence[Picture], images: Sequence[int], link: Link) -> bool:
     a, b, evidence = pictures[link.a], pictures[link.b], link.evidence[0]
     differs = a.placing.part or b.placing.part or evidence["elsewhere"] > _ELSEWHERE
-    if images[link.a] == images[link.b] or link.variant or not (evidence["compared"] and differs):
+    if images[link.a] == images[link.b] or not (evidence["compared"] and differs):
+        return False
+    if _is_speck(a, b, link):
+        return True
+    if link.variant:
         return False
     steps = link.matches[:, :2].mean(axis=0) + np.eye(3, 2, -1)
     (p, *here), (q, *there) = a.in_image(steps), b.in_image(regions.mapped(steps, link.b_from_a))

@@ -2,6 +2,7 @@
 "use strict";
 
 const FILTERS = ["name", "folder", "kind", "verdict", "size", "score", "status", "sort"];
+const TABS = [...byId("tabs").children].map((button) => button.dataset.tab);
 const GROUPS = {
   object: "Objects",
   overlay: "Overlays",
@@ -70,7 +71,7 @@ function passingImages() {
 }
 
 function followFilters(wanted) {
-  const tab = wanted.tab === "images" ? "images" : "patterns";
+  const tab = TABS.includes(wanted.tab) ? wanted.tab : report.home;
   for (const id of FILTERS) {
     const control = byId(id);
     if (control.value !== (wanted[id] ?? "")) control.value = wanted[id] ?? "";
@@ -81,8 +82,9 @@ function followFilters(wanted) {
   if (state === filters.state) return;
   Object.assign(filters, { tab, state, key: folded(filters.name.trim()) });
   press(byId("tabs"), "tab", tab);
-  byId("status").hidden = tab === "patterns";
-  byId("sort").hidden = tab === "images" || !patterns.length;
+  byId("status").hidden = tab !== "images";
+  byId("sort").hidden = tab !== "patterns" || !patterns.length;
+  document.body.classList.toggle("of-files", tab in FILE_LISTS);
   showList();
   scrollTo(0, Math.min(scrollY, document.querySelector("body > header").offsetHeight));
 }

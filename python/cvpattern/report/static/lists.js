@@ -1,4 +1,4 @@
-// The overview of the patterns, and the list of images. Both grow as they are scrolled.
+// The overview of the patterns, and the lists of images and files. All grow as they are scrolled.
 "use strict";
 
 const BATCH = 66;
@@ -82,6 +82,7 @@ function finding(image) {
   const { length } = shownInstances(image);
   if (length) return count(length, "instance");
   if (image.instances.length) return `${count(image.instances.length, "instance")} not shown`;
+  if (image.match) return `${image.match.relation}: ${images[image.match.image].name}`;
   return image.status === "unmatchable" ? "too little detail to match" : "nothing found";
 }
 
@@ -109,6 +110,7 @@ function drawMore(number = BATCH) {
   const batch = list.items.slice(list.drawn, list.drawn + number);
   for (const item of batch) {
     if (filters.tab === "images") byId("list").append(imageCard(item));
+    else if (filters.tab in FILE_LISTS) byId("list").append(FILE_LISTS[filters.tab].row(item));
     else gridOf(list.groups.get(item)).append(...family(item));
   }
   list.drawn += batch.length;
@@ -127,10 +129,12 @@ function showList(number = BATCH) {
   list.order = heads.flatMap((head) => [head, ...(list.parts.get(head) ?? [])]);
   list.groups = new Map(passing.map((pattern) => [pattern, groupOf(pattern)]));
   const ofPatterns = filters.tab === "patterns";
-  Object.assign(list, { items: ofPatterns ? heads : passingImages(), drawn: 0 });
+  const files = FILE_LISTS[filters.tab];
+  const rows = files?.all.filter(({ members }) => members.some(isLocated));
+  Object.assign(list, { items: ofPatterns ? heads : (rows ?? passingImages()), drawn: 0 });
 
-  const [all, shown] = ofPatterns ? [patterns, passing] : [images, list.items];
-  const total = count(all.length, ofPatterns ? "pattern" : "image");
+  const [all, shown] = ofPatterns ? [patterns, passing] : [files?.all ?? images, list.items];
+  const total = count(all.length, ofPatterns ? "pattern" : (files?.noun ?? "image"));
   const part = shown.length < all.length ? `${numeral(shown.length)} of ` : "";
   byId("shown").textContent = part + total;
   byId("no-match").hidden = shown.length > 0 || all.length === 0;
