@@ -219,5 +219,5 @@ def test_keypoints_outside_their_image_are_refused(shift, size):
 
 def test_the_summary_says_when_two_sets_share_only_a_layout(planted):
     result = cvpattern.discover([chart(1), planted[0][0]], against=[chart(2), planted[0][1]])
-    assert result.status == {0: "matched", 1: "matched"}
+    assert result.status == {0: "unmatched", 1: "matched"}
     assert "such as a watermark or axes: 1." in result.summary()

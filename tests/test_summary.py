@@ -44,7 +44,9 @@ def test_parts_are_listed_under_their_strongest_host():
 def test_two_sets_are_counted():
     plain, _, blank = RESULT.images
     images = [replace(plain, set=name) for name in "abaa"] + [replace(blank, set="a")]
-    text = summarise(replace(RESULT, images=tuple(images)))
+    marked = replace(RESULT, images=tuple(images))
+    assert "4 images set against 1: 0 matched, 3 unmatched, 1 unmatchable." in summarise(marked)
+    text = summarise(replace(marked, patterns=(replace(RESULT.patterns[0], kind="object"),)))
     assert "4 images set against 1: 1 matched, 2 unmatched, 1 unmatchable." in text
 
 

@@ -102,9 +102,7 @@ def _result(
     matched = {instance.image for pattern in found.patterns for instance in pattern.instances}
     return Result(
         images=tuple(
-            replace(image, matchable=True)
-            if not image.matchable and (number in matched or image.match)
-            else image
+            replace(image, matchable=True) if number in matched else image  # an exact duplicate
             for number, image in enumerate(images)
         ),
         patterns=found.patterns,

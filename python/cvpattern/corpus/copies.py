@@ -16,7 +16,7 @@ Task = tuple[Source | Features | UnreadableImageError, Source | None]  # an imag
 
 
 def first_copies(tasks: Sequence[Task], runner: Runner) -> list[int]:
-    """For each task, the first with the same bytes and mask. Only files of one length are hashed."""
+    """For each task, the first with its bytes and mask. Only files of one length are hashed."""
 
     def digests(block: Sequence[int]) -> list[Hashable]:
         return [_digest(tasks[n][0]) or n for n in block]
@@ -33,6 +33,10 @@ def first_copies(tasks: Sequence[Task], runner: Runner) -> list[int]:
     for n, digest in zip(alike, (each for block in hashed for each in block), strict=True):
         firsts[n] = seen.setdefault((lengths[n], digest), n)
     return firsts
+
+
+def is_gone(task: Task) -> bool:
+    return isinstance(task[0], Source) and _digest(task[0]) is None
 
 
 def _length(image: Source) -> Hashable:
@@ -71,9 +75,9 @@ class Spared:
             instances = [replace(e, image=self.searched[e.image]) for e in pattern.instances]
             for index, instance in enumerate(instances.copy()):
                 for image in self._further.get(instance.image, ()):
-                    if link := strongest.get((number, index)):
-                        a, b = (len(instances) if end == index else end for end in link.instances)
-                        links.append(replace(link, instances=(a, b)))
+                    if own := strongest.get((number, index)):
+                        a, b = (len(instances) if end == index else end for end in own.instances)
+                        links.append(replace(own, instances=(a, b)))
                     instances.append(replace(instance, image=image))
             patterns.append(replace(pattern, instances=tuple(instances)))
         links.sort(key=lambda link: link.pattern)

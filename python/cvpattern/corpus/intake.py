@@ -4,31 +4,39 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar
 
-from .._util.arrays import Bytes
 from .._util.places import as_given
 from .._util.text import count, first_few
 from .._util.warnings import warn
 from ..features import Features
-from ..features.extraction import features_in, features_of
-from ..features.pictures import MIN_FEATURES, Picture, PixelCache, picture_of
-from ..reading import Size, SkippedImageWarning, Source, UnreadableImageError
-from ..reading.hiding import from_stencil
+from ..features.extraction import features_in
+from ..features.pictures import MIN_FEATURES, Picture, PixelCache
+from ..reading import SkippedImageWarning, Source, UnreadableImageError
 from ..reading.masks import Masks
-from ..reading.working import read_working, stencil_of
-from ..relations.subjects import Glimpse, Subject, glimpse_of_source, glimpse_of_working
+from ..relations.subjects import Glimpse, Subject
 from ..results.model import ImageInfo, SetName, Skipped
 from ..runtime import Runner
-from .copies import Task, first_copies
+from .copies import Task, first_copies, is_gone
 from .protocol import Entry, Indexed
+from .seeing import (
+    See,
+    Seen,
+    full_size_of,
+    see_features,
+    see_glimpse,
+    see_picture,
+    stored_glimpse,
+    working_pixels,
+)
 
 R = TypeVar("R")
 T = TypeVar("T", Picture, Features, Glimpse)
-Describe = Callable[[Source | Features, Source | None], T]
 
 _COMPARED_BYTES = 64 * 2**20  # of pixels that "whole-image" keeps: it needs few images at a time
+_GLIMPSES_PER_TASK = 16  # of small files, each of which takes about as long as handing out a task
 _WHERE = {None: "the inputs", "a": "the inputs", "b": "against"}
 
 
@@ -52,7 +60,7 @@ class Intake:
         for entry in self._entries:
             if isinstance(entry, Features):
                 _check_inside(entry)
-        describe = partial(picture_of, detail=self.detail, cache=self._cache)
+        describe = partial(see_picture, detail=self.detail, cache=self._cache)
         return self._read(describe, lambda entries: (entry.picture for entry in entries))
 
     def features(self) -> list[Features]:
@@ -62,14 +70,14 @@ class Intake:
                 "Reading", lambda e: features_in(e.working(), e.name), entries, len(entries)
             )
 
-        return self._read(partial(_features, detail=self.detail), again)
+        return self._read(partial(see_features, detail=self.detail), again)
 
     def glimpses(self) -> list[Glimpse]:
         if any(isinstance(entry, Features) for entry in self._entries):
             raise ValueError('method="whole-image" compares pixels, which Features do not have')
         self._cache = PixelCache(_COMPARED_BYTES)
-        describe = partial(glimpse_of_source, detail=self.detail)
-        return self._read(cast(Describe[Glimpse], describe), partial(map, stored_glimpse))
+        describe = partial(see_glimpse, detail=self.detail)
+        return self._read(describe, partial(map, stored_glimpse), _GLIMPSES_PER_TASK)
 
     def surviving(self, seen: list[T], work: Callable[[list[T]], R]) -> R:
         """``work`` on what was read, and again without the images that it could not read anew."""
@@ -94,7 +102,7 @@ class Intake:
         for n in kept:  # an exact copy of a lost file was to be read from that
             old, source = self.subjects[n], self.images[n].source
             if id(seen[n]) in gone and old in self._read_here and source:
-                again = _seen(self._describe, self.detail, source, self._masks.of(source))
+                again = self._describe(source, self._masks.of(source))
                 seen[n], self.subjects[n] = again.seen, self._subject(source, again)
         lost = list(dict.fromkeys(lost))  # once for all the pages of a file
         self.images = [self.images[n] for n in kept]
@@ -107,30 +115,30 @@ class Intake:
         return [seen[n] for n in kept]
 
     def _read(
-        self, describe: Describe[T], recall: Callable[[list[Indexed]], Iterator[T]]
+        self, describe: See, recall: Callable[[list[Indexed]], Iterator[T]], block: int = 1
     ) -> list[T]:
-        self._describe: Describe[Any] = describe
+        self._describe: See = describe
         tasks = [
             (entry, self._masks.of(entry) if isinstance(entry, Source) else None)
             for entry in self._entries
             if not isinstance(entry, Indexed)
         ]
-        answers = self._once_each(partial(_seen, describe, self.detail), tasks)
+        answers = self._once_each(describe, tasks, block)
         stored = [entry for entry in self._entries if isinstance(entry, Indexed)]
-        recalled, described = recall(stored), []
+        recalled, described = recall(stored), list[T]()
         for name, entries in self._sets.items():
             usable, lost = len(described), len(self.skipped)
             for entry in entries:
                 if isinstance(entry, Indexed):
                     seen = next(recalled)
                     glimpse = seen if isinstance(seen, Glimpse) else stored_glimpse(entry)
-                    answer: _Seen | UnreadableImageError = _Seen(seen, entry.digest, None, glimpse)
+                    answer: Seen | UnreadableImageError = Seen(seen, entry.digest, None, glimpse)
                 else:
                     answer = next(answers)
                 if not isinstance(answer, UnreadableImageError):
                     assert not isinstance(entry, UnreadableImageError)
                     if isinstance(entry, Source):
-                        entry = replace(entry, digest=answer.digest)
+                        entry = replace(entry, digest=answer.digest, size=full_size_of(answer.seen))
                     info = image_info(entry, answer.seen, len(described), name, answer.stencil)
                     self.images.append(info)
                     self.subjects.append(
@@ -148,24 +156,25 @@ class Intake:
         return described
 
     def _once_each(
-        self, describe: Callable[[Any, Source | None], R], tasks: Sequence[Task]
+        self, describe: Callable[[Any, Source | None], R], tasks: Sequence[Task], block: int
     ) -> Iterator[R | UnreadableImageError]:
         """As :func:`attempts`, but an exact copy gets the answer of the first file like it."""
         firsts = first_copies(tasks, self._runner.local)
         distinct = [task for n, task in enumerate(tasks) if firsts[n] == n]
-        fresh, copied = attempts(describe, distinct, self._runner), {}
+        fresh = attempts(describe, distinct, self._runner, block)
+        copied: dict[int, R | UnreadableImageError] = {}
         awaited = {first for n, first in enumerate(firsts) if first != n}
         for n, first in enumerate(firsts):
             answer = next(fresh) if first == n else copied[first]
             if n in awaited:
                 copied[n] = answer
             # An error names its own file.
-            failed = first != n and isinstance(answer, UnreadableImageError)
+            failed = first != n and (isinstance(answer, UnreadableImageError) or is_gone(tasks[n]))
             yield _attempt(describe, tasks[n]) if failed else answer
         deque(fresh, maxlen=0)
 
-    def _subject(self, origin: Source | Indexed | None, answer: "_Seen") -> Subject:
-        seen, size = answer.seen, _full_size(answer.seen)
+    def _subject(self, origin: Source | Indexed | None, answer: Seen) -> Subject:
+        seen, size = answer.seen, full_size_of(answer.seen)
         if origin is None:
             return Subject(size, seen.digest, None, None, None)
         source = origin.source if isinstance(origin, Indexed) else origin
@@ -176,51 +185,10 @@ class Intake:
         pixels = (
             seen.pixels
             if isinstance(seen, Picture)
-            else partial(_working_pixels, self._cache, key, origin, answer.stencil, self.detail)
+            else partial(working_pixels, self._cache, key, origin, answer.stencil, self.detail)
         )
         self._read_here.add(subject := Subject(size, key, source, answer.glimpse, pixels))
         return subject
-
-
-class _Seen(NamedTuple):
-    seen: Any  # what was asked for: a picture, features or a glimpse
-    digest: str | None
-    stencil: bytes | None
-    glimpse: Glimpse | None
-
-
-def _seen(
-    describe: Describe[T], detail: str, image: Source | Features, mask: Source | None
-) -> _Seen:
-    if isinstance(image, Features):
-        return _Seen(describe(image, mask), None, None, None)
-    image = image.pinned()
-    seen: Picture | Features | Glimpse = describe(image, mask)
-    if isinstance(seen, Picture) and seen.pixels:  # now, while they are in the cache
-        glimpse = glimpse_of_working(seen.pixels(), seen.full_size)
-    else:
-        glimpse = seen if isinstance(seen, Glimpse) else glimpse_of_source(image, mask, detail)
-    stencil = stencil_of(mask, _full_size(seen), detail) if mask else None
-    return _Seen(seen, image.digest, stencil, glimpse)
-
-
-def stored_glimpse(entry: Indexed) -> Glimpse:
-    assert entry.picture.pixels
-    return glimpse_of_working(entry.picture.pixels(), entry.picture.full_size)
-
-
-def _working_pixels(
-    cache: PixelCache, key: bytes, source: Source, stencil: bytes | None, detail: str
-) -> Bytes:
-    def read() -> Bytes:
-        allowed = from_stencil(stencil) if stencil else None
-        return replace(read_working(source, None, detail), allowed=allowed).for_core()
-
-    return cache.get(key, read)
-
-
-def _full_size(seen: Picture | Features | Glimpse) -> Size:
-    return seen.size if isinstance(seen, Features) else seen.full_size
 
 
 def _loss_of(image: ImageInfo) -> UnreadableImageError | None:
@@ -230,10 +198,6 @@ def _loss_of(image: ImageInfo) -> UnreadableImageError | None:
     except UnreadableImageError as error:
         return error
     return None
-
-
-def _features(image: Source | Features, mask: Source | None, detail: str) -> Features:
-    return image if isinstance(image, Features) else features_of(image, mask, detail)
 
 
 def _check_inside(features: Features) -> None:
@@ -289,10 +253,17 @@ def attempts(
     describe: Callable[[Any, Source | None], R],
     tasks: Sequence[Task],
     runner: Runner,
+    block: int = 1,
 ) -> Iterator[R | UnreadableImageError]:
-    """``describe`` of each image and its mask, or the reason why it cannot be read."""
+    """``describe`` of each image and its mask, or the reason why it cannot be read.
+
+    A task of the runner takes up to ``block`` images.
+    """
+    block = min(block, 1 + len(tasks) // (16 * runner.threads))
+    blocks = [tasks[start : start + block] for start in range(0, len(tasks), block)]
     attempt, here = partial(_attempt, describe), runner.local is runner
-    for answer, task in zip(runner.map("Reading", attempt, tasks, len(tasks)), tasks, strict=True):
+    done = runner.map("Reading", partial(_each, attempt), blocks, len(blocks))
+    for answer, task in zip(chain.from_iterable(done), tasks, strict=True):
         # A worker that lacks a mount or an extra must not cost an image.
         if isinstance(answer, UnreadableImageError) and not here:
             if not isinstance(own := attempt(task), UnreadableImageError):
@@ -302,6 +273,10 @@ def attempts(
                 )
             answer = own
         yield answer
+
+
+def _each(attempt: Callable[[Task], R], tasks: Sequence[Task]) -> list[R]:
+    return list(map(attempt, tasks))
 
 
 def _attempt(
@@ -321,9 +296,9 @@ def image_info(
     name: SetName | None,
     stencil: bytes | None = None,
 ) -> ImageInfo:
-    size, source, digest = _full_size(seen), None, None
+    size, source, digest = full_size_of(seen), None, None
     if isinstance(entry, Source):
-        source = replace(entry.pinned(), size=size)
+        source = entry.pinned() if entry.size == size else replace(entry.pinned(), size=size)
         digest = source.digest
     elif isinstance(entry, Indexed):
         source, digest = entry.source, entry.digest

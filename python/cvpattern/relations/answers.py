@@ -63,7 +63,7 @@ class _Book:
         self._images, self._contents, self._identical = images, contents, identical
         self.copies = {content: each for each in copies for content in each.maps}
         self.files: dict[object, list[int]] = defaultdict(list)
-        for n, image in enumerate(images):
+        for n in range(len(images)):
             self.files[self._file(n)].append(n)
         # Each image's ties, the closest first, with its own end first.
         self._ties: dict[int, list[Tie]] = defaultdict(list)

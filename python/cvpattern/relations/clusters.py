@@ -14,7 +14,7 @@ from .._util.arrays import Doubles
 from ..results.model import COPIES
 from ..results.polygons import project
 from ..runtime import Runner
-from .alignment import outline
+from .alignment import inverse, outline
 from .comparing import Comparison, compare
 from .signatures import Guess
 from .subjects import FRAME, Subject
@@ -77,7 +77,7 @@ def _gather(subjects: Sequence[Subject], guesses: Sequence[Guess]) -> Clusters:
     leads = defaultdict(list)
     for a, b, b_from_a, linked in guesses:
         leads[a].append((b, b_from_a, linked))
-        leads[b].append((a, np.linalg.inv(b_from_a), linked))
+        leads[b].append((a, inverse(b_from_a), linked))
     found, placed, tied, ties = Clusters(), set(), Sets(), Counter[int]()
     for leader in sorted(leads):
         if leader in placed:

@@ -29,6 +29,7 @@ _LINKED = 0.45  # between frames of one scene that a link joins,
 _UNLINKED = 0.7  # and where nothing else speaks for them
 _LEAST_TEXTURE = 0.2  # share of the frame, without which agreeing says little
 _RUNS_OUT = 0.1  # share of the rim of the common part that agrees, unlike a thing's plain ground
+_RETONED = 0.3  # share of the texture in the changes that agrees, if only tones may have changed
 _MOST_CHANGES = 16  # outlines that are kept of an edit
 
 
@@ -102,7 +103,7 @@ def _in_one_frame(pair: Pair, plain: bool, linked: bool) -> Comparison | None:
     if changed.any() and not plain and laid.valid.size > 2 * _MEDIUM and pair.refine(_CLOSE):
         laid = pair.laid(_FINE) or laid
         changed = differences.differing(laid)
-    if changed.any():
+    if changed.any() and (plain or not _is_only_tone(pair, laid, changed)):
         if not linked and (plain or not _speaks(laid)):
             return None
         return Comparison("edited", pair.b_from_a, _outlines(changed, laid))
@@ -112,6 +113,18 @@ def _in_one_frame(pair: Pair, plain: bool, linked: bool) -> Comparison | None:
     if not (changed := differences.recoloured(laid, plain)).any():
         return Comparison("duplicate", pair.b_from_a)
     return None if plain else Comparison("edited", pair.b_from_a, _outlines(changed, laid))
+
+
+def _is_only_tone(pair: Pair, laid: Laid, changed: Flags) -> bool:
+    """Whether the colours explain what differs in grey. That leaves the texture there as it was."""
+    textured, agreeing = differences.agreement(laid)
+    if agreeing[changed].sum() < _RETONED * textured[changed].sum():
+        return False
+    own, other = (view.subject.colours(view.grey.size) for view in (pair.a, pair.b))
+    if own is None or other is None or (colour := pair.laid(_FINE, (own, other))) is None:
+        return False
+    retoned = differences.in_each_others_tones(laid, colour)
+    return not all(differences.differing(each).any() for each in retoned)
 
 
 def _speaks(laid: Laid) -> bool:

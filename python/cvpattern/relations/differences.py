@@ -1,7 +1,10 @@
 """What differs between two aligned images, beyond what resampling, compression and tone explain."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from .._util.arrays import Bytes, Flags, Floats
 from ..reading.working import within
@@ -17,6 +20,8 @@ _LEAST_AREA = 5  # pixels of one difference: part of a digit in small print
 _MOST_RESIDUAL = 1.5, 0.06  # grey levels, plus a share of the deviation: the usual one of a copy
 _KNOTS = 16  # of a tone curve
 _SAMPLE = 6000  # pixels that it is fitted to
+_BENDS = 64, 128, 160, 192, 224  # tones at which the curve of a channel may bend
+_DAMPING = 0.05  # squared grey levels
 
 _WINDOW = 9  # pixels: the side of the patches that are correlated
 _TEXTURE = 3  # grey levels: the deviation of a patch that shows something
@@ -28,6 +33,7 @@ _PLAIN_CORNERS = 2e-3, 0.1  # and corners of this strength take up less than tha
 _PLAIN_COLOUR = 14  # levels of red, green or blue by which two plain copies may differ
 _GREY = 4  # levels of chroma that a grey image stays under
 _CHROMA = 16, 0.35  # levels of chroma, plus a share of it, that compression and tone explain
+_CLIPPED = 240  # level from which a channel may have lost its colour to brightening
 _RECOLOURED = 0.01  # share of the frame
 
 
@@ -76,11 +82,14 @@ def differing(laid: Laid) -> Flags:
     return found
 
 
+def _sample(valid: Flags) -> NDArray[np.intp]:
+    chosen = np.flatnonzero(valid)
+    return chosen[:: 1 + len(chosen) // _SAMPLE]
+
+
 def _beyond_tone(a: Floats, b: Floats, valid: Flags) -> tuple[float, Flags]:
     """The usual residual and the places that differ. Either image may have clipped tones."""
-    chosen = np.flatnonzero(valid)
-    chosen = chosen[:: 1 + len(chosen) // _SAMPLE]
-    fits = []
+    chosen, fits = _sample(valid), []
     for source, target in ((a, b), (b, a)):
         x, y = source.ravel()[chosen], target.ravel()[chosen]
         curve = _tone_curve(x, y)
@@ -95,7 +104,7 @@ def _beyond_tone(a: Floats, b: Floats, valid: Flags) -> tuple[float, Flags]:
     beyond = valid & (residual > _EDGE * contrast + (_NOISE + _NOISE_GROWTH * noise))
     if not beyond.any():
         return usual, beyond
-    _, labels = cv2.connectedComponents(beyond.view(np.uint8))
+    labels = np.asarray(cv2.connectedComponents(beyond.view(np.uint8))[1], np.int32)
     return usual, beyond & (np.bincount(labels.ravel()) >= _LEAST_AREA)[labels]
 
 
@@ -110,6 +119,24 @@ def _tone_curve(x: Floats, y: Floats) -> Floats:
     ends = other[0] - 256 * slope, other[-1] + 256 * slope
     curve = np.interp(range(256), [own[0] - 256, *own, own[-1] + 256], [ends[0], *other, ends[1]])
     return np.asarray(curve.clip(0, 255), np.float32)
+
+
+def in_each_others_tones(grey: Laid, colour: Laid) -> Iterator[Laid]:
+    """``grey``, with either image made anew from its channels, to be as like the other as it can.
+
+    That undoes a channel that was clipped, and a conversion to grey by other weights.
+    """
+    chosen = _sample(grey.valid)
+    for own, other in ((colour.a, grey.b), (colour.b, grey.a)):
+        curves = np.maximum(np.arange(256)[:, None] - np.array([-1, *_BENDS]), 0)
+        terms = curves[own.reshape(-1, 3)[chosen]].reshape(len(chosen), -1).astype(float)
+        terms, wanted = np.c_[terms, np.full(len(chosen), 255)], other.ravel()[chosen]
+        # Damped, so that the few pixels of an edit cannot bend a curve.
+        normal = terms.T @ terms + _DAMPING * len(chosen) * np.eye(terms.shape[1])
+        *weights, level = np.linalg.solve(normal, terms.T @ wanted)
+        table = (curves @ np.reshape(weights, (3, -1)).T + 255 * level / 3).astype(np.float32)
+        made = np.asarray(cv2.transform(cv2.LUT(own, table[None]), np.ones((1, 3))))
+        yield grey._replace(a=np.rint(made.clip(0, 255)).astype(np.uint8), b=other)
 
 
 def recoloured(laid: Laid, plain: bool) -> Flags:
@@ -127,5 +154,7 @@ def recoloured(laid: Laid, plain: bool) -> Flags:
             own, other = other, own
         gain = other[laid.valid].std() / max(own[laid.valid].std(), 1e-3)  # saturation
         found = np.abs(other - gain * own) > _CHROMA[0] + _CHROMA[1] * np.abs(other)
+        for light, dark in ((a, b), (b, a)):
+            found &= (light.max(axis=2) < _CLIPPED) | (light < dark - _NOISE).any(axis=2)
     found &= laid.valid
     return np.asarray(found & (found.sum() > _RECOLOURED * laid.valid.sum()))

@@ -15,7 +15,11 @@ from .subjects import FRAME, Subject, inside
 
 _SAME_AREA = 0.985  # share of the most pixels that counts as equally many
 _COLOUR_AREA, _GREY = 32**2, 6  # pixels; and levels by which a grey image's channels differ
-_LOSSY = 4.0  # the quantisation step that stands for WebP, AVIF, HEIC and GIF
+_STEPS = {"WEBP": 20, "AVIF": 20, "HEIF": 8, "GIF": 60}  # of JPEGs as lossy as their usual files
+_BORDER_TONES = 14  # grey levels by which a border's pixels differ, with the ringing of JPEG
+_EDGE = 0.25, 0.6  # shares of a line that have another tone: in a border, and past its edge,
+_EDGE_WIDTH = 3  # which is so many pixels wide
+_LEAST_LEFT = 0.1  # share of a side that borders leave
 
 # An enlargement has nothing beyond the finest waves of its original, and has weakened those.
 _LARGER = 1.2  # times the side, from which that shows
@@ -35,30 +39,46 @@ def best_of(subjects: Sequence[Subject], maps: Sequence[Doubles]) -> int:
     """``maps`` lead from one image of the picture to each. Of equals, the first is taken."""
     if len(subjects) == 1 or not all(each.pixels for each in subjects):
         return 0
-    # The pixels that each spends on the picture: its fineness, times what it shows of it.
+    # Pixels for each of the first image's, and pixels in all. A border holds no real ones.
     fineness = np.array([abs(np.linalg.det(each[:2, :2] / each[2, 2])) for each in maps])
-    frames = np.array([math.prod(each.size) for each in subjects]) / fineness
-    bordered = [
-        share < _SAME_AREA and _has_added_border(subject, share)
-        for subject, share in zip(subjects, frames.min() / frames, strict=True)
-    ]
-    widest = frames[np.logical_not(bordered)].max()
-    pixels = np.minimum(frames, widest) * fineness
-    order = np.argsort(-pixels, kind="stable").tolist()
+    frames = np.array([math.prod(each.size) for each in subjects], float)
+    pixels, measured = frames.copy(), set[int]()
+
+    def foremost(among: list[int]) -> list[int]:
+        """In order of their pixels. Borders are measured only where they can matter."""
+        while True:
+            order = sorted(among, key=lambda n: -pixels[n])
+            near = {n for n in order if pixels[n] >= _SAME_AREA * pixels[order[0]]}
+            if near <= measured:
+                return order
+            for n in near - measured:
+                pixels[n] *= _unbordered(View(subjects[n]).grey)
+            measured.update(near)
+
+    order = foremost(list(range(len(subjects))))
     while (smaller := _original_of(subjects, maps, fineness, order)) is not None:
-        order = order[smaller:]
+        order = foremost(order[smaller:])
     equals = [n for n in order if pixels[n] >= _SAME_AREA * pixels[order[0]]]
 
-    def flaws(n: int) -> tuple[bool, bool, float, int]:
-        return bordered[n], _is_grey(subjects[n]), _loss(subjects[n]), n
+    def flaws(n: int) -> tuple[bool, bool, float, float]:
+        bordered = pixels[n] < _SAME_AREA * frames[n]
+        return _is_grey(subjects[n]), bordered, _loss(subjects[n]), -pixels[n]
 
-    return int(min(equals, key=flaws) if equals[1:] else equals[0])
+    return min(equals, key=flaws) if equals[1:] else equals[0]
 
 
-def _has_added_border(subject: Subject, share: float) -> bool:
-    """Whether what it shows beyond the tightest frame, which has ``share`` of it, is plain."""
-    left, top, right, bottom = View(subject).content
-    return (right - left) * (bottom - top) < (1 + share) / 2
+def _unbordered(grey: Bytes) -> float:
+    """The share of it inside its borders. Those end in a straight edge, as a plain sky does not."""
+    share = 1.0
+    for lines in (grey, grey.T):
+        sample, width = lines[:, :: 1 + lines.shape[1] // _ROWS].astype(np.int16), 0
+        for inwards in (sample, sample[::-1]):
+            other = (np.abs(inwards - np.median(inwards[0])) > _BORDER_TONES).mean(axis=1)
+            end = int(np.argmax(other > _EDGE[1]))
+            if other[: max(end - _EDGE_WIDTH, 1)].max() < _EDGE[0]:
+                width += end
+        share *= max(1 - width / len(lines), _LEAST_LEFT)
+    return share
 
 
 def _is_grey(subject: Subject) -> bool:
@@ -81,8 +101,6 @@ def _original_of(
 def _is_enlarged(large: Subject, small: Subject, step: Doubles) -> bool:
     """``step`` is where one pixel along a row of the large image leads in the small."""
     own, other = _grey(large), _grey(small)
-    if own is None or other is None:
-        return False
     limit = np.hypot(*step) * (other[1] / own[1]) / 2  # waves per pixel that the small one holds
     if limit * _LARGER > 0.5:
         return False
@@ -93,14 +111,14 @@ def _is_enlarged(large: Subject, small: Subject, step: Doubles) -> bool:
     return finest * its_coarse < _WEAKENED * its_finest * coarse and beyond < _EMPTY * finest
 
 
-def _grey(subject: Subject) -> tuple[Bytes, float] | None:
+def _grey(subject: Subject) -> tuple[Bytes, float]:
     """Its content, and the pixels of that for each full-size one."""
     assert subject.glimpse
-    with suppress(UnreadableImageError):
-        if subject.source:
+    pixels = View(subject).grey
+    if pixels.shape[::-1] != subject.size and subject.source:
+        with suppress(UnreadableImageError):
             pixels = subject.source.read(lambda size: within(size, _READ_AREA)).pixels
-            return inside(pixels, subject.glimpse.extents[-1]), pixels.shape[1] / subject.size[0]
-    return None
+    return inside(pixels, subject.glimpse.extents[-1]), pixels.shape[1] / subject.size[0]
 
 
 def _powers(pixels: Bytes, limit: float) -> list[float]:
@@ -122,6 +140,6 @@ def _loss(subject: Subject) -> float:
         if (kind := kinds.kind_of(header)) == "JPEG":
             tables = getattr(Image.open(file, formats=[kind]), "quantization", {})
             return float(np.mean(tables[min(tables)])) if tables else 0
-        if kind in ("WEBP", "AVIF", "HEIF", "GIF") and b"VP8L" not in header:
-            return _LOSSY
+        if b"VP8L" not in header:  # lossless WebP
+            return _STEPS.get(kind or "", 0)
     return 0

@@ -22,7 +22,10 @@ _SMALL_PART = 1 / 8  # share of a picture, under which a part may be a thing tha
 def relate(
     images: Sequence[ImageInfo], subjects: Sequence[Subject], found: Findings | None, runner: Runner
 ) -> tuple[tuple[ImageInfo, ...], tuple[Duplicates, ...]]:
-    """The images with their matches and groups, and the duplicates. Without findings, only those."""
+    """The images with their matches and groups, and the duplicates.
+
+    Without findings, no relation but that of duplicates is reported.
+    """
     # One subject stands for exact copies. Only content decides their order, the largest first.
     first = {subject.key: subject for subject in reversed(subjects)}
     distinct = sorted(first.values(), key=lambda each: (-content_area(each), each.key))

@@ -55,14 +55,16 @@ def _views() -> list[Doubles]:
 @cache
 def _filters() -> Floats:
     """(views, pixels, 128): what gives each view's waves from a thumbnail."""
-    waves = np.array(sorted(product(range(SIDE), repeat=2), key=lambda w: np.hypot(*w))[1:129])
+    waves = np.indices((SIDE, SIDE)).reshape(2, -1).T
+    waves = waves[np.argsort((waves**2).sum(axis=1), kind="stable")[1:129]]
     y, x = (np.indices((SIDE, SIDE)).reshape(2, -1) + 0.5) / SIDE
     filters = []
     for view in _views():
         place = (np.linalg.inv(view) @ [x, y, np.ones_like(x)])[:2].T
         reach = SIDE * abs(np.linalg.det(view)) ** 0.5
         weight = (np.minimum(place, 1 - place) * reach + 0.5).clip(0, 1).prod(axis=1)[:, None]
-        values = np.cos(np.pi * place[:, None] * waves).prod(axis=2)
+        cosines = np.cos(np.pi * place[..., None] * np.arange(waves.max() + 1))
+        values = cosines[:, 0, waves[:, 0]] * cosines[:, 1, waves[:, 1]]
         values -= (weight * values).sum(axis=0) / weight.sum()
         filters.append(weight * values * np.hypot(*waves.T) ** _RAISING)
     return np.array(filters, np.float32)

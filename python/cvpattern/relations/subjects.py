@@ -16,7 +16,7 @@ Extent = tuple[float, float, float, float]  # left, top, right and bottom, as sh
 
 FRAME: Extent = (0, 0, 1, 1)
 SIDE = 24  # pixels of a thumbnail: twice the finest wave of a signature
-_GLIMPSE_AREA = 72**2  # pixels at which borders are looked for
+GLIMPSE_AREA = 48**2  # the fewest pixels at which borders are looked for
 _BORDER_TONES = 10  # grey levels by which compression ruffles a plain border
 _LEAST_BORDER = 0.03  # share of a side: a thinner border hardly changes a signature
 _LEAST_CONTENT = 0.15  # share of a side that a border leaves
@@ -40,30 +40,31 @@ class Subject:
 
     def colours(self, area: float) -> Bytes | None:
         """RGB pixels, reduced to that area. None if the file has gone or changed."""
+        if self.source is None:
+            return None
         try:
-            return self.source and self.source.read_colour(lambda size: within(size, area)).pixels
+            return self.source.read_colour(lambda size: within(size, area)).pixels
         except UnreadableImageError:
             return None
 
 
 def resized(pixels: Bytes, size: Size) -> Bytes:
-    """Each pixel is the mean of those that it covers. Halving first is several times quicker."""
-    while pixels.shape[1] >= 4 * size[0] and pixels.shape[0] >= 4 * size[1]:
-        if pixels.shape[0] % 2 or pixels.shape[1] % 2:
-            break
-        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    """Each pixel is about the mean of those that it covers. Halving first is much quicker."""
+    while pixels.shape[1] >= 3 * size[0] and pixels.shape[0] >= 3 * size[1]:
+        half = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
+        pixels = np.asarray(cv2.resize(pixels, half), np.uint8)
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def content_of(pixels: Bytes) -> Extent:
     """What lies within a border of one tone, on any of the sides."""
     height, width = pixels.shape
-    sides = pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]
-    for low, high, *_ in map(cv2.minMaxLoc, sides):
+    for side in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]):
+        low, high = min(tones := side.tobytes()), max(tones)
         if high - low <= _BORDER_TONES:
             tone = round((low + high) / 2)
             border = cv2.inRange(pixels, (tone - _BORDER_TONES,), (tone + _BORDER_TONES,))
-            x, y, wide, tall = cv2.boundingRect(~border)
+            x, y, wide, tall = cv2.boundingRect(cv2.bitwise_not(border))
             if min(wide / width, tall / height) >= _LEAST_CONTENT:
                 return x / width, y / height, (x + wide) / width, (y + tall) / height
     return FRAME
@@ -80,22 +81,22 @@ def unmasked(pixels: Bytes) -> Bytes:
 
 
 def glimpse_of_working(pixels: Bytes, full_size: Size) -> Glimpse:
-    size = within((pixels.shape[1], pixels.shape[0]), _GLIMPSE_AREA)
-    return _glimpse(resized(unmasked(pixels), size), full_size)
+    size = within((pixels.shape[1], pixels.shape[0]), GLIMPSE_AREA)
+    return glimpse_of(resized(unmasked(pixels), size), full_size)
 
 
 def glimpse_of_source(source: Source, mask: Source | None, detail: str) -> Glimpse:
     """A JPEG is decoded at down to an eighth of its size."""
-    bitmap = source.read(lambda size: within(size, _GLIMPSE_AREA))
+    bitmap = source.read(lambda size: within(size, GLIMPSE_AREA))
     pixels = bitmap.pixels
     if mask:
         allowed = from_stencil(stencil_of(mask, bitmap.size, detail))
         size = pixels.shape[1], pixels.shape[0]
         pixels = smoothed_over(pixels, untouched(allowed, bitmap.size, size))
-    return _glimpse(pixels, bitmap.size)
+    return glimpse_of(pixels, bitmap.size)
 
 
-def _glimpse(pixels: Bytes, full_size: Size) -> Glimpse:
+def glimpse_of(pixels: Bytes, full_size: Size) -> Glimpse:
     left, top, right, bottom = content = content_of(pixels)
     bordered = min(right - left, bottom - top) < 1 - _LEAST_BORDER
     extents = (FRAME, content) if bordered else (FRAME,)

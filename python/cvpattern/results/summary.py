@@ -175,7 +175,7 @@ def _unread(result: Result) -> Iterator[str]:
 
 
 def _blind_spots(result: Result) -> Iterator[str]:
-    if blind := [image_path(image) for image in result.images if not image.matchable]:
+    if blind := [image_path(e) for e in result.images if not (e.matchable or e.match)]:
         yield f"{count(len(blind), 'image')} had too little detail to match anything:"
         yield from shortened(blind, _FILES_SHOWN)
     yield from _unread(result)

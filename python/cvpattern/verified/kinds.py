@@ -1,8 +1,9 @@
 """Grouping by kind: objects, and what only surrounds them, lies over them or is written there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import get_args
 
+import cv2
 import numpy as np
 
 from .._util.arrays import Ints
@@ -12,7 +13,7 @@ from ..results.model import Kind
 from . import regions
 from .blocks import are_alike
 from .linking import patterns_of
-from .records import MIRRORED, Link, Pattern
+from .records import MIRRORED, Instance, Link, Pattern
 
 # Two pictures are one if little of their texture differs (Evidence.elsewhere):
 _SAME = 0.15  # two scans of a page;
@@ -36,6 +37,11 @@ _SPECK = 0.03  # share of the frame
 _IMAGES, _PAGES = 3, 5  # that show it: a book's headpiece returns to its place a few times
 _STAMPED = 0.8  # share of its links
 
+# A caption is a small part of a photograph that fills several frames.
+_CAPTION, _PHOTO = 0.15, 0.5  # shares of the frame
+_RIM, _FILL = 50, 230  # grey levels,
+_LETTERED = 0.1  # and the share of it that is darker than the one, and lighter than the other
+
 _DRAWN, _PRINTED = {Role.FIGURE, Role.CHART}, {Role.PAGE, Role.PRINT}
 
 
@@ -51,8 +57,33 @@ def group(
 
     # Templates are grouped apart, so that a copied chart does not drown among those with its axes.
     found = [p._replace(kind=_kind(pictures, images, p)) for p in patterns("object", "text")]
+    found = list(_with_captions(pictures, found))
     found += [each._replace(kind="template") for each in patterns("template")]
     return sorted(found, key=lambda each: get_args(Kind).index(each.kind))
+
+
+def _with_captions(pictures: Sequence[Picture], patterns: list[Pattern]) -> Iterator[Pattern]:
+    """Different captions on one photograph share letters, which are white with a black rim."""
+
+    def share(each: Instance) -> float:
+        return regions.share(each.region, pictures[each.picture].size)
+
+    def is_lettering(each: Instance) -> bool:
+        picture = pictures[each.picture]
+        if picture.placing.role is not Role.PHOTO or not picture.pixels:
+            return False
+        pixels = picture.pixels()
+        cells = regions.as_mask(each.region, picture.size)
+        tones = pixels[cv2.resize(cells, picture.size, interpolation=cv2.INTER_NEAREST) > 0]
+        return bool(min(np.mean(tones < _RIM), np.mean(tones > _FILL)) > _LETTERED)
+
+    photo = {e.picture: n for n, p in enumerate(patterns) for e in p.instances if share(e) > _PHOTO}
+    for pattern in patterns:
+        hosts = {photo.get(each.picture) for each in pattern.instances}
+        small = max(map(share, pattern.instances)) < _CAPTION
+        on_one = pattern.kind == "object" and small and len(hosts) == 1 and None not in hosts
+        lettered = on_one and all(map(is_lettering, pattern.instances))
+        yield pattern._replace(kind="text") if lettered else pattern
 
 
 def _is_itself(pictures: Sequence[Picture], images: Sequence[int], link: Link) -> bool:
