@@ -61,7 +61,6 @@ COPIES = {
     "bordered": ImageOps.expand(PHOTO, (0, 40), "black"),
     "framed": ImageOps.expand(PHOTO, 8, "white"),
     "trimmed": PHOTO.crop((24, 16, 320, 240)),
-    "enlarged": PHOTO.resize((640, 480), Image.Resampling.BILINEAR),
 }
 
 
@@ -72,6 +71,12 @@ def test_a_copy_is_a_duplicate_and_its_original_is_kept(change, method):
     assert relations(result) == ["duplicate", None, "duplicate"]
     assert duplicates(result) == [((0, 2), 2)]
     assert groups(result) == [0, 1, 0]
+
+
+def test_an_enlargement_yields_to_its_original():
+    original = Image.fromarray(noisy(np.asarray(PHOTO), 1, 4))
+    result = cvpattern.discover([original.resize((640, 480)), original], method="whole-image")
+    assert duplicates(result) == [((0, 1), 1)]
 
 
 @both_methods
@@ -92,6 +97,12 @@ def test_equal_pixels_in_other_bytes_are_identical(tmp_path, method):
     assert [image.match.overlap for image in result.images] == [1, 1]
     assert relations(result) == ["identical"] * 2
     assert {link.covered for link in result.links} == ({(1, 1)} if method == "verified" else set())
+
+
+def test_identical_copies_of_a_larger_original_are_each_other_s_match(tmp_path):
+    for name, image in (("a.png", PHOTO), ("b.png", SMALLER), ("c.bmp", SMALLER)):
+        image.save(tmp_path / name)
+    assert relations(cvpattern.discover(tmp_path)) == ["duplicate", "identical", "identical"]
 
 
 @both_methods

@@ -65,9 +65,11 @@ class _Book:
         self.files: dict[object, list[int]] = defaultdict(list)
         for n in range(len(images)):
             self.files[self._file(n)].append(n)
-        # Each image's ties, the closest first, with its own end first.
+        # Each picture's ties, the closest first, with its own end first.
         self._ties: dict[int, list[Tie]] = defaultdict(list)
         for tie in ties:
+            if self._picture(tie.a) == self._picture(tie.b):
+                continue
             back = Tie(tie.b, tie.a, tie.relation, tie.shares[::-1], tie.changes[::-1])
             for each in (tie, back):
                 self._ties[self._picture(each.a)].append(each)
@@ -107,8 +109,6 @@ class _Book:
             options.append(Match(image=other, relation="overlap", overlap=self._share(n, other)))
             break
         for tie in self._ties.get(picture, ()):
-            if self._picture(tie.b) == picture:
-                continue
             partner = next(self._others(n, "picture", self._picture(tie.b), name), None)
             if partner is not None:
                 size, to_own = _size(self._images[n]), self._between(tie.a, content)

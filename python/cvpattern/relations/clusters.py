@@ -5,17 +5,18 @@ cluster, and n copies take n comparisons.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from .._util.arrays import Doubles
+from ..features.pictures import digest_of
 from ..results.model import COPIES
 from ..results.polygons import project
 from ..runtime import Runner
 from .alignment import inverse, outline
-from .comparing import Comparison, compare
+from .comparing import Comparison, compare, have_same_pixels
 from .signatures import Guess
 from .subjects import FRAME, Subject
 
@@ -105,7 +106,20 @@ def _gather(subjects: Sequence[Subject], guesses: Sequence[Guess]) -> Clusters:
                 if answer:
                     tied.join(leader, other)
                     ties.update((leader, other))
+    for members in found.members.values():
+        found.identical += _identical_among(subjects, sorted(members))
     return found
+
+
+def _identical_among(subjects: Sequence[Subject], members: list[int]) -> Iterator[tuple[int, int]]:
+    """Members were compared with their leader only."""
+    first: dict[bytes, int] = {}
+    sizes = Counter(subjects[n].size for n in members)
+    for n in members:
+        if sizes[subjects[n].size] > 1 and (pixels := subjects[n].pixels):
+            other = first.setdefault(digest_of(pixels(), subjects[n].size), n)
+            if other != n and have_same_pixels(subjects[other], subjects[n]):
+                yield other, n
 
 
 def _coincide(one: Doubles, other: Doubles, a: Subject, b: Subject) -> bool:

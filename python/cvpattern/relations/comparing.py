@@ -43,9 +43,9 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     """None if they are no frames of one picture or scene. A link says more than a signature."""
     if not (a.pixels and b.pixels):
         return Comparison(by_frames(a.size, b.size, b_from_a), b_from_a)
-    pair = Pair(View(a), View(b), b_from_a)
-    if _have_same_pixels(pair):
+    if have_same_pixels(a, b):
         return Comparison("identical", np.eye(3))
+    pair = Pair(View(a), View(b), b_from_a)
     plain = differences.is_plain(pair.a.grey) and differences.is_plain(pair.b.grey)
     pair.extents = _one_frame(pair) or (FRAME, FRAME)
     if not b_from_a[2, :2].any() and not plain:
@@ -76,10 +76,11 @@ def _by_frames(pair: Pair) -> Comparison:
     return Comparison(by_frames(pair.a.size, pair.b.size, pair.b_from_a), pair.b_from_a)
 
 
-def _have_same_pixels(pair: Pair) -> bool:
-    if pair.a.size != pair.b.size or not np.array_equal(pair.a.grey, pair.b.grey):
+def have_same_pixels(a: Subject, b: Subject) -> bool:
+    """At full size and in colour, which is read only if the working pixels are the same."""
+    if not (a.size == b.size and a.pixels and b.pixels and np.array_equal(a.pixels(), b.pixels())):
         return False
-    own, other = pair.a.subject.colours(math.inf), pair.b.subject.colours(math.inf)
+    own, other = a.colours(math.inf), b.colours(math.inf)
     return own is not None and other is not None and np.array_equal(own, other)
 
 
@@ -106,7 +107,9 @@ def _in_one_frame(pair: Pair, plain: bool, linked: bool) -> Comparison | None:
     if changed.any() and (plain or not _is_only_tone(pair, laid, changed)):
         if not linked and (plain or not _speaks(laid)):
             return None
-        return Comparison("edited", pair.b_from_a, _outlines(changed, laid))
+        return Comparison(
+            "edited", pair.b_from_a, _outlines(differences.located(laid, changed), laid)
+        )
     own, other = (view.subject.colours(4 * _COLOUR) for view in (pair.a, pair.b))
     if own is None or other is None or (laid := pair.laid(_COLOUR, (own, other))) is None:
         return None if plain else Comparison("duplicate", pair.b_from_a)

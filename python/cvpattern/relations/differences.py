@@ -19,6 +19,7 @@ _EDGE = 0.14  # and this share of the contrast nearby, for a fraction of a pixel
 _LEAST_AREA = 5  # pixels of one difference: part of a digit in small print
 _MOST_RESIDUAL = 1.5, 0.06  # grey levels, plus a share of the deviation: the usual one of a copy
 _KNOTS = 16  # of a tone curve
+_SCATTER = 32  # grey levels between quartiles: a tone that becomes so many is that of an edit
 _SAMPLE = 6000  # pixels that it is fitted to
 _BENDS = 64, 128, 160, 192, 224  # tones at which the curve of a channel may bend
 _DAMPING = 0.05  # squared grey levels
@@ -82,14 +83,25 @@ def differing(laid: Laid) -> Flags:
     return found
 
 
+def located(laid: Laid, changed: Flags) -> Flags:
+    """``changed``, less what differs only because the changes had bent the tone curve."""
+    rest = laid.valid & (cv2.dilate(changed.view(np.uint8), np.ones((9, 9), np.uint8)) == 0)
+    if 2 * rest.sum() < laid.valid.sum():
+        return changed
+    _, again = _beyond_tone(_blurred(laid.a), _blurred(laid.b), laid.valid, rest)
+    return both if (both := changed & again).any() else changed
+
+
 def _sample(valid: Flags) -> NDArray[np.intp]:
     chosen = np.flatnonzero(valid)
     return chosen[:: 1 + len(chosen) // _SAMPLE]
 
 
-def _beyond_tone(a: Floats, b: Floats, valid: Flags) -> tuple[float, Flags]:
+def _beyond_tone(
+    a: Floats, b: Floats, valid: Flags, fitted: Flags | None = None
+) -> tuple[float, Flags]:
     """The usual residual and the places that differ. Either image may have clipped tones."""
-    chosen, fits = _sample(valid), []
+    chosen, fits = _sample(valid if fitted is None else fitted), []
     for source, target in ((a, b), (b, a)):
         x, y = source.ravel()[chosen], target.ravel()[chosen]
         curve = _tone_curve(x, y)
@@ -112,9 +124,10 @@ def _tone_curve(x: Floats, y: Floats) -> Floats:
     """For each of 256 tones, what it becomes: a rising line through medians, which edits spare."""
     bins = (x * (_KNOTS / 256)).astype(np.int32)
     counts = np.bincount(bins)
-    middles = (np.cumsum(counts) - counts + counts // 2)[counts > 0]
-    own, other = (np.sort(256.0 * bins + each)[middles] % 256 for each in (x, y))
-    other = np.maximum.accumulate(other)
+    quartiles = (np.cumsum(counts) - counts + counts * np.c_[1:4] // 4)[:, counts > 0]
+    (_, own, _), (low, other, high) = (np.sort(256.0 * bins + e)[quartiles] % 256 for e in (x, y))
+    steady = high - low <= max(_SCATTER, (high - low).min())
+    own, other = own[steady], np.maximum.accumulate(other[steady])
     slope = np.ptp(other) / max(np.ptp(own), 1)
     ends = other[0] - 256 * slope, other[-1] + 256 * slope
     curve = np.interp(range(256), [own[0] - 256, *own, own[-1] + 256], [ends[0], *other, ends[1]])

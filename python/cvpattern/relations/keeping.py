@@ -26,7 +26,7 @@ _LARGER = 1.2  # times the side, from which that shows
 _READ_AREA = 16e6  # pixels
 _ROWS = 96
 _COARSE, _FINEST, _BEYOND = (0.1, 0.4), (0.7, 1.0), (1.15, 1.6)  # of the original's finest wave
-_WEAKENED, _EMPTY = 0.85, 0.12  # shares of the power of the finest waves
+_WEAKENED, _EMPTY = 0.85, 0.14  # shares of the power of the finest waves
 
 
 def content_area(subject: Subject) -> float:

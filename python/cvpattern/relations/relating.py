@@ -16,6 +16,7 @@ from .keeping import best_of, content_area
 from .subjects import Subject
 from .ties import Shared, Tie
 
+_CROWD = 3  # copies, which may fill a list of neighbours
 _SMALL_PART = 1 / 8  # share of a picture, under which a part may be a thing that was put there
 
 
@@ -67,7 +68,7 @@ def _clusters(
         fresh = [g for g in alike if (min(g.a, g.b), max(g.a, g.b)) not in clusters.compared]
         more = gather(subjects, [*linked, *fresh], runner)
         clusters.absorb(more)
-        if all(len(members) < signatures.NEIGHBOURS for members in more.members.values()):
+        if all(len(members) < _CROWD for members in more.members.values()):
             return clusters
         linked = []
         for member in (each for members in more.members.values() for each in members):

@@ -22,6 +22,7 @@ _LEAST_CORRELATION = 0.72  # of two signatures: between unrelated photographs it
 _RAISING = 0.9  # power of a wave's frequency; at 1, those of a photograph would be equally strong
 _NORM = 256  # of a signature, around 128
 _TRIM = 0.07  # share of a side that the trimmed views lack
+_TURNS = 8  # views come first that are turned or flipped, then those that are trimmed
 _BLOCK = 4096  # thumbnails that are searched at once
 
 
@@ -30,6 +31,9 @@ class Guess(NamedTuple):
     b: int
     b_from_a: Doubles  # in full-size pixels
     linked: bool = False  # it comes from a verified link
+
+
+Hit = tuple[int, int, int, int, int]  # distance; a thumbnail and another; a view of each
 
 
 def _onto(extent: Extent) -> Doubles:
@@ -87,17 +91,18 @@ def guesses(glimpses: dict[int, Glimpse], sides: Sequence[set[int]], threads: in
     thumbnails = np.frombuffer(joined, np.uint8).reshape(-1, SIDE**2)
     blank = np.ptp(thumbnails, axis=1) == 0  # these have no signature
     found = list(_equal_thumbnails(glimpses))
-    near: list[tuple[int, int, int, int]] = []
+    near: list[Hit] = []
     for side in sides:
         if base := [row for row, (image, _) in enumerate(rows) if image in side and not blank[row]]:
             near += _nearest(thumbnails, [image for image, _ in rows], base, threads)
     paired = set()
-    for _, row, other, view in sorted(near):
+    for _, row, other, view, its_view in sorted(near):
         (a, own), (b, its) = rows[row], rows[other]
         if (pair := (min(a, b), max(a, b))) not in paired:
             paired.add(pair)
             to_a = in_pixels(own, glimpses[a].full_size) @ _views()[view]
-            found.append(Guess(a, b, in_pixels(its, glimpses[b].full_size) @ np.linalg.inv(to_a)))
+            to_b = in_pixels(its, glimpses[b].full_size) @ _views()[its_view]
+            found.append(Guess(a, b, to_b @ np.linalg.inv(to_a)))
     return found
 
 
@@ -113,26 +118,27 @@ def _equal_thumbnails(glimpses: dict[int, Glimpse]) -> Iterator[Guess]:
 
 def _nearest(
     thumbnails: Bytes, images: Sequence[int], base: Sequence[int], threads: int
-) -> Iterator[tuple[int, int, int, int]]:
-    """The distance, the row, the row of ``base`` and the view of each row's near neighbours."""
-    targets = signatures(thumbnails[base])
-    step = len(base) // max(1, min(neighbours.sample_size(len(base)), len(base)))
-    partition = neighbours.train(targets[::step], len(base), threads=threads)
-    shard = neighbours.Shard(
-        partition, [targets], [partition.assign(targets, threads=threads)], [0]
-    )
+) -> Iterator[Hit]:
+    """Each thumbnail, turned every way, among those of ``base``, trimmed every way."""
+    trims = np.array([0, *range(_TURNS, len(_views()))])
+    targets = np.concatenate([signatures(thumbnails[base], view) for view in trims])
+    step = max(1, len(targets) // max(1, neighbours.sample_size(len(targets))))
+    partition = neighbours.train(targets[::step], len(targets), threads=threads)
+    cells = partition.assign(targets, threads=threads)
+    shard = neighbours.Shard(partition, [targets], [cells], [0])
     farthest = 2 * _NORM**2 * (1 - _LEAST_CORRELATION)
     owners, base_rows = np.array(images), np.array(base)
     for start in range(0, len(thumbnails), _BLOCK):
         block = thumbnails[start : start + _BLOCK]
-        queries = np.concatenate([signatures(block, view) for view in range(len(_views()))])
-        answer = shard.search([queries], [1], NEIGHBOURS + 1, threads=threads)
+        queries = np.concatenate([signatures(block, view) for view in range(_TURNS)])
+        answer = shard.search([queries], [1], len(trims) + NEIGHBOURS, threads=threads)
         query, rank = np.nonzero(answer.distance < farthest)
-        view, row = np.divmod(query, len(block))
-        other = base_rows[answer.feature[query, rank]]
-        hits = np.column_stack([answer.distance[query, rank], start + row, other, view])
-        best: dict[int, dict[int, tuple[int, int, int, int]]] = defaultdict(dict)
-        for hit in sorted(map(tuple, hits[owners[start + row] != owners[other]].tolist())):
+        turn, row = np.divmod(query, len(block))
+        trim, place = np.divmod(answer.feature[query, rank], len(base))
+        row, other = start + row, base_rows[place]
+        hits = np.column_stack([answer.distance[query, rank], row, other, turn, trims[trim]])
+        best: dict[int, dict[int, Hit]] = defaultdict(dict)
+        for hit in sorted(map(tuple, hits[owners[row] != owners[other]].tolist())):
             if len(best[hit[1]]) < NEIGHBOURS:
                 best[hit[1]].setdefault(hit[2], hit)
         yield from (hit for each in best.values() for hit in each.values())
