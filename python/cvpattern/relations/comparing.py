@@ -18,17 +18,17 @@ from .subjects import FRAME, Extent, Subject
 # Areas in pixels, at which two images are
 _ROUGH, _MEDIUM, _FINE = 40**2, 112**2, 800**2  # aligned; correlated; searched for edits
 _CLOSE = 320**2  # aligned again, before a difference is believed
+_THUMBNAIL = 48**2  # too small to be sure of a link
 _COLOUR = 48**2  # compared in colour
 
 _LEAST_CORRELATION = 0.6  # of the roughly aligned images, for a signature's guess to be followed
 _KEPT = 0.895  # share of a side that a duplicate keeps
 _SKEW = 0.06  # share of a side by which its frame may be turned
 _WITHIN = 0.95  # share of a crop that lies in the picture
-# Shares of the texture that agree,
-_LINKED = 0.45  # between frames of one scene that a link joins,
-_UNLINKED = 0.7  # and where nothing else speaks for them
-_LEAST_TEXTURE = 0.2  # share of the frame, without which agreeing says little
-_RUNS_OUT = 0.1  # share of the rim of the common part that agrees, unlike a thing's plain ground
+_ONE_SCENE, _CLOSELY = 0.45, 0.85  # shares of the texture that agree: between frames; copies
+_MUCH = 0.05  # share of a frame that differs, from which no closer look is needed
+_RUNS_OUT = 0.1  # share of the rim of the common part that counts as some of it
+_OTHER_RIM = 0.5  # share of the texture along it that differs in other surroundings
 _RETONED = 0.3  # share of the texture in the changes that agrees, if only tones may have changed
 _MOST_CHANGES = 16  # outlines that are kept of an edit
 
@@ -40,7 +40,11 @@ class Comparison(NamedTuple):
 
 
 def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparison | None:
-    """None if they are no frames of one picture or scene. A link says more than a signature."""
+    """None if they are no frames of one picture or scene.
+
+    Smooth things look alike, so without a link nothing less than a duplicate is believed, except
+    of thumbnails that agree nearly everywhere.
+    """
     if not (a.pixels and b.pixels):
         return Comparison(by_frames(a.size, b.size, b_from_a), b_from_a)
     if have_same_pixels(a, b):
@@ -55,25 +59,29 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     if (laid := pair.laid(_MEDIUM)) is None:
         return None
     textured, agreeing = differences.agreement(laid)
-    if not plain and agreeing.sum() < _LINKED * textured.sum():
+    if not plain and agreeing.sum() < _ONE_SCENE * textured.sum():
         return None
+    close = agreeing.sum() >= _CLOSELY * textured.sum()
+    seen, surroundings = _along_rim(laid, textured, agreeing)
+    thumbnails = laid.valid.size <= _THUMBNAIL and agreeing.sum() > _CLOSELY * laid.valid.sum()
+    one_scene = surroundings and (linked or thumbnails)
     if extents := _one_frame(pair):
         pair.extents = extents
-        return _in_one_frame(pair, plain, linked)
-    if not linked:
-        return None if plain or not _speaks(laid) else _by_frames(pair)
-    found = _by_frames(pair)
-    return found if found.relation == "crop" or _runs_out(laid, agreeing) else None
+        if not (close or plain) and (changed := differences.differing(laid)).mean() > _MUCH:
+            found: Comparison | None = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
+        elif not (found := _in_one_frame(pair, plain)):
+            return None
+        return found if found.relation == "duplicate" or one_scene else None
+    relation = by_frames(a.size, b.size, pair.b_from_a)
+    if relation == "crop" and close and not b_from_a[2, :2].any():
+        return Comparison("crop", pair.b_from_a) if one_scene else None
+    return Comparison("overlap", pair.b_from_a) if one_scene and seen else None
 
 
 def by_frames(a: tuple[int, int], b: tuple[int, int], b_from_a: Doubles) -> Relation:
     """Of two images that agree in what they both show, and are not known to be duplicates."""
     least, most = sorted(shown(a, b, b_from_a))
     return "edited" if least > _KEPT else "crop" if most > _WITHIN else "overlap"
-
-
-def _by_frames(pair: Pair) -> Comparison:
-    return Comparison(by_frames(pair.a.size, pair.b.size, pair.b_from_a), pair.b_from_a)
 
 
 def have_same_pixels(a: Subject, b: Subject) -> bool:
@@ -97,7 +105,7 @@ def _one_frame(pair: Pair) -> tuple[Extent, Extent] | None:
     return None
 
 
-def _in_one_frame(pair: Pair, plain: bool, linked: bool) -> Comparison | None:
+def _in_one_frame(pair: Pair, plain: bool) -> Comparison | None:
     if (laid := pair.laid(_FINE)) is None:
         return None
     changed = differences.differing(laid)
@@ -105,8 +113,6 @@ def _in_one_frame(pair: Pair, plain: bool, linked: bool) -> Comparison | None:
         laid = pair.laid(_FINE) or laid
         changed = differences.differing(laid)
     if changed.any() and (plain or not _is_only_tone(pair, laid, changed)):
-        if not linked and (plain or not _speaks(laid)):
-            return None
         return Comparison(
             "edited", pair.b_from_a, _outlines(differences.located(laid, changed), laid)
         )
@@ -130,16 +136,15 @@ def _is_only_tone(pair: Pair, laid: Laid, changed: Flags) -> bool:
     return not all(differences.differing(each).any() for each in retoned)
 
 
-def _speaks(laid: Laid) -> bool:
-    """Whether the pixels alone show that two images are of one scene."""
-    textured, agreeing = map(np.count_nonzero, differences.agreement(laid))
-    return bool(agreeing > max(_UNLINKED * textured, _LEAST_TEXTURE * laid.valid.sum()))
+def _along_rim(laid: Laid, textured: Flags, agreeing: Flags) -> tuple[bool, bool]:
+    """Whether what agrees runs out to the rim of the common part, and whether little differs there.
 
-
-def _runs_out(laid: Laid, agreeing: Flags) -> bool:
+    A thing on a plain ground fails the first, and a thing in other surroundings the second.
+    """
     valid = laid.valid.view(np.uint8)
     inner = cv2.erode(valid, np.ones((5, 5)), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-    return bool(agreeing[valid > inner].mean() > _RUNS_OUT)
+    same, rough = agreeing[valid > inner].mean(), textured[valid > inner].mean()
+    return bool(same > _RUNS_OUT), bool(rough - same < max(_OTHER_RIM * rough, _RUNS_OUT))
 
 
 def _outlines(changed: Flags, laid: Laid) -> tuple[Doubles, ...]:

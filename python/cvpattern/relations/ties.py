@@ -14,7 +14,7 @@ from .alignment import shown
 from .signatures import Guess
 from .subjects import Subject
 
-_LEAST_COVERED = 0.1  # share of the common part that links cover, for its pixels to be compared
+_LEAST_COVERED = 0.25  # share of the common part that links cover, for its pixels to be compared
 _COVERED_UNSEEN = 0.5  # the same, where there are no pixels and the links must decide
 _TOLERANCE = 0.006  # share of the side by which a match may miss a map
 _FLAT = 0.8  # share of the matches that an affine map explains, for no other to be tried
