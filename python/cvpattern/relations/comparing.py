@@ -68,10 +68,10 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     if extents := _one_frame(pair):
         pair.extents = extents
         if not (close or plain) and (changed := differences.differing(laid)).mean() > _MUCH:
-            found: Comparison | None = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
-        elif not (found := _in_one_frame(pair, plain)):
-            return None
-        return found if found.relation == "duplicate" or one_scene else None
+            edit = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
+            return edit if one_scene else None
+        found = _in_one_frame(pair, plain)
+        return found if one_scene or (found and found.relation == "duplicate") else None
     relation = by_frames(a.size, b.size, pair.b_from_a)
     if relation == "crop" and close and not b_from_a[2, :2].any():
         return Comparison("crop", pair.b_from_a) if one_scene else None

@@ -14,18 +14,7 @@ const leaks = report.leaks.map((index) => {
 
 function fileCard(image, badges, boxes = []) {
   const marks = boxes.map((box) => svg("rect", { ...placed(box), class: "change" }));
-  return html(
-    "a",
-    { class: "image", title: image.name, ...linkTo({ image: image.number }) },
-    html(
-      "span",
-      { class: "frame" },
-      scene(image, image.thumbnail, wholeImage(image), marks),
-      html("span", { class: "badges" }, image.set && badge(setName(image), `set-${image.set}`), badges),
-    ),
-    nameCaption(image),
-    html("small", {}, `${image.width} × ${image.height} px`),
-  );
+  return cardOf(image, marks, badges, `${image.width} × ${image.height} px`);
 }
 
 function fileRow(title, cards) {

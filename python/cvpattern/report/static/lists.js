@@ -87,9 +87,15 @@ function finding(image) {
 }
 
 function imageCard(image) {
+  const outlines = plainOutlines(shownInstances(image));
+  return cardOf(image, outlines, [image.status && badge(image.status)], finding(image));
+}
+
+/** A link to an image: its thumbnail under `layers`, and a line about it. */
+function cardOf(image, layers, labels, line) {
   const badges = [
     image.set && badge(setName(image), `set-${image.set}`),
-    image.status && badge(image.status),
+    ...labels,
     !image.thumbnail && badge("no picture", "plain"),
   ];
   return html(
@@ -98,11 +104,11 @@ function imageCard(image) {
     html(
       "span",
       { class: "frame" },
-      scene(image, image.thumbnail, wholeImage(image), plainOutlines(shownInstances(image))),
+      scene(image, image.thumbnail, wholeImage(image), layers),
       html("span", { class: "badges" }, badges),
     ),
     nameCaption(image),
-    html("small", {}, finding(image)),
+    html("small", {}, line),
   );
 }
 
