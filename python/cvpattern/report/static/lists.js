@@ -1,4 +1,4 @@
-// The overview of the patterns, and the list of images. Both grow as they are scrolled.
+// The overview of the patterns, and the lists of images and files. All grow as they are scrolled.
 "use strict";
 
 const BATCH = 66;
@@ -82,13 +82,20 @@ function finding(image) {
   const { length } = shownInstances(image);
   if (length) return count(length, "instance");
   if (image.instances.length) return `${count(image.instances.length, "instance")} not shown`;
+  if (image.match) return `${image.match.relation}: ${images[image.match.image].name}`;
   return image.status === "unmatchable" ? "too little detail to match" : "nothing found";
 }
 
 function imageCard(image) {
+  const outlines = plainOutlines(shownInstances(image));
+  return cardOf(image, outlines, [image.status && badge(image.status)], finding(image));
+}
+
+/** A link to an image: its thumbnail under `layers`, and a line about it. */
+function cardOf(image, layers, labels, line) {
   const badges = [
     image.set && badge(setName(image), `set-${image.set}`),
-    image.status && badge(image.status),
+    ...labels,
     !image.thumbnail && badge("no picture", "plain"),
   ];
   return html(
@@ -97,11 +104,11 @@ function imageCard(image) {
     html(
       "span",
       { class: "frame" },
-      scene(image, image.thumbnail, wholeImage(image), plainOutlines(shownInstances(image))),
+      scene(image, image.thumbnail, wholeImage(image), layers),
       html("span", { class: "badges" }, badges),
     ),
     nameCaption(image),
-    html("small", {}, finding(image)),
+    html("small", {}, line),
   );
 }
 
@@ -109,6 +116,7 @@ function drawMore(number = BATCH) {
   const batch = list.items.slice(list.drawn, list.drawn + number);
   for (const item of batch) {
     if (filters.tab === "images") byId("list").append(imageCard(item));
+    else if (filters.tab in FILE_LISTS) byId("list").append(FILE_LISTS[filters.tab].row(item));
     else gridOf(list.groups.get(item)).append(...family(item));
   }
   list.drawn += batch.length;
@@ -127,10 +135,12 @@ function showList(number = BATCH) {
   list.order = heads.flatMap((head) => [head, ...(list.parts.get(head) ?? [])]);
   list.groups = new Map(passing.map((pattern) => [pattern, groupOf(pattern)]));
   const ofPatterns = filters.tab === "patterns";
-  Object.assign(list, { items: ofPatterns ? heads : passingImages(), drawn: 0 });
+  const files = FILE_LISTS[filters.tab];
+  const rows = files?.all.filter(({ members }) => members.some(isLocated));
+  Object.assign(list, { items: ofPatterns ? heads : (rows ?? passingImages()), drawn: 0 });
 
-  const [all, shown] = ofPatterns ? [patterns, passing] : [images, list.items];
-  const total = count(all.length, ofPatterns ? "pattern" : "image");
+  const [all, shown] = ofPatterns ? [patterns, passing] : [files?.all ?? images, list.items];
+  const total = count(all.length, ofPatterns ? "pattern" : (files?.noun ?? "image"));
   const part = shown.length < all.length ? `${numeral(shown.length)} of ` : "";
   byId("shown").textContent = part + total;
   byId("no-match").hidden = shown.length > 0 || all.length === 0;

@@ -1,0 +1,156 @@
+"""The relation of two images, from a guess at the map between them and from their pixels."""
+
+import math
+from itertools import product
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from .._util.arrays import Doubles, Flags
+from ..results.model import Relation
+from ..results.polygons import SQUARE, area, corners, project
+from . import differences
+from .alignment import Laid, Pair, View, shown
+from .signatures import in_pixels
+from .subjects import FRAME, Extent, Subject
+
+# Areas in pixels, at which two images are
+_ROUGH, _MEDIUM, _FINE = 40**2, 112**2, 800**2  # aligned; correlated; searched for edits
+_CLOSE = 320**2  # aligned again, before a difference is believed
+_THUMBNAIL = 48**2  # too small to be sure of a link
+_COLOUR = 48**2  # compared in colour
+
+_LEAST_CORRELATION = 0.6  # of the roughly aligned images, for a signature's guess to be followed
+_KEPT = 0.895  # share of a side that a duplicate keeps
+_SKEW = 0.06  # share of a side by which its frame may be turned
+_WITHIN = 0.95  # share of a crop that lies in the picture
+_ONE_SCENE, _CLOSELY = 0.45, 0.85  # shares of the texture that agree: between frames; copies
+_MUCH = 0.05  # share of a frame that differs, from which no closer look is needed
+_RUNS_OUT = 0.1  # share of the rim of the common part that counts as some of it
+_OTHER_RIM = 0.5  # share of the texture along it that differs in other surroundings
+_RETONED = 0.3  # share of the texture in the changes that agrees, if only tones may have changed
+_MOST_CHANGES = 16  # outlines that are kept of an edit
+
+
+class Comparison(NamedTuple):
+    relation: Relation
+    b_from_a: Doubles
+    changes: tuple[Doubles, ...] = ()  # of an edit: outlines in the first image
+
+
+def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparison | None:
+    """None if they are no frames of one picture or scene.
+
+    Smooth things look alike, so without a link nothing less than a duplicate is believed, except
+    of thumbnails that agree nearly everywhere.
+    """
+    if not (a.pixels and b.pixels):
+        return Comparison(by_frames(a.size, b.size, b_from_a), b_from_a)
+    if have_same_pixels(a, b):
+        return Comparison("identical", np.eye(3))
+    pair = Pair(View(a), View(b), b_from_a)
+    plain = differences.is_plain(pair.a.grey) and differences.is_plain(pair.b.grey)
+    pair.extents = _one_frame(pair) or (FRAME, FRAME)
+    if not b_from_a[2, :2].any() and not plain:
+        if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
+            return None
+        pair.refine(_MEDIUM)
+    if (laid := pair.laid(_MEDIUM)) is None:
+        return None
+    textured, agreeing = differences.agreement(laid)
+    if not plain and agreeing.sum() < _ONE_SCENE * textured.sum():
+        return None
+    close = agreeing.sum() >= _CLOSELY * textured.sum()
+    seen, surroundings = _along_rim(laid, textured, agreeing)
+    thumbnails = laid.valid.size <= _THUMBNAIL and agreeing.sum() > _CLOSELY * laid.valid.sum()
+    one_scene = surroundings and (linked or thumbnails)
+    if extents := _one_frame(pair):
+        pair.extents = extents
+        if not (close or plain) and (changed := differences.differing(laid)).mean() > _MUCH:
+            edit = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
+            return edit if one_scene else None
+        found = _in_one_frame(pair, plain)
+        return found if one_scene or (found and found.relation == "duplicate") else None
+    relation = by_frames(a.size, b.size, pair.b_from_a)
+    if relation == "crop" and close and not b_from_a[2, :2].any():
+        return Comparison("crop", pair.b_from_a) if one_scene else None
+    return Comparison("overlap", pair.b_from_a) if one_scene and seen else None
+
+
+def by_frames(a: tuple[int, int], b: tuple[int, int], b_from_a: Doubles) -> Relation:
+    """Of two images that agree in what they both show, and are not known to be duplicates."""
+    least, most = sorted(shown(a, b, b_from_a))
+    return "edited" if least > _KEPT else "crop" if most > _WITHIN else "overlap"
+
+
+def have_same_pixels(a: Subject, b: Subject) -> bool:
+    """At full size and in colour, which is read only if the working pixels are the same."""
+    if not (a.size == b.size and a.pixels and b.pixels and np.array_equal(a.pixels(), b.pixels())):
+        return False
+    own, other = a.colours(math.inf), b.colours(math.inf)
+    return own is not None and other is not None and np.array_equal(own, other)
+
+
+def _one_frame(pair: Pair) -> tuple[Extent, Extent] | None:
+    """The frames, or what lies within their borders, if those coincide but for a trim."""
+    for own, other in product((FRAME, pair.a.content), (FRAME, pair.b.content)):
+        to_own = np.linalg.inv(pair.b_from_a @ in_pixels(own, pair.a.size))
+        its = project(to_own @ in_pixels(other, pair.b.size), SQUARE)
+        low, high = its.min(axis=0), its.max(axis=0)
+        both = np.minimum(high, 1) - np.maximum(low, 0)
+        upright = abs(area(its)) > (1 - 2 * _SKEW) * (high - low).prod()
+        if upright and (both > _KEPT * np.maximum(high - low, 1)).all():
+            return own, other
+    return None
+
+
+def _in_one_frame(pair: Pair, plain: bool) -> Comparison | None:
+    if (laid := pair.laid(_FINE)) is None:
+        return None
+    changed = differences.differing(laid)
+    if changed.any() and not plain and laid.valid.size > 2 * _MEDIUM and pair.refine(_CLOSE):
+        laid = pair.laid(_FINE) or laid
+        changed = differences.differing(laid)
+    if changed.any() and (plain or not _is_only_tone(pair, laid, changed)):
+        return Comparison(
+            "edited", pair.b_from_a, _outlines(differences.located(laid, changed), laid)
+        )
+    own, other = (view.subject.colours(4 * _COLOUR) for view in (pair.a, pair.b))
+    if own is None or other is None or (laid := pair.laid(_COLOUR, (own, other))) is None:
+        return None if plain else Comparison("duplicate", pair.b_from_a)
+    if not (changed := differences.recoloured(laid, plain)).any():
+        return Comparison("duplicate", pair.b_from_a)
+    return None if plain else Comparison("edited", pair.b_from_a, _outlines(changed, laid))
+
+
+def _is_only_tone(pair: Pair, laid: Laid, changed: Flags) -> bool:
+    """Whether the colours explain what differs in grey. That leaves the texture there as it was."""
+    textured, agreeing = differences.agreement(laid)
+    if agreeing[changed].sum() < _RETONED * textured[changed].sum():
+        return False
+    own, other = (view.subject.colours(view.grey.size) for view in (pair.a, pair.b))
+    if own is None or other is None or (colour := pair.laid(_FINE, (own, other))) is None:
+        return False
+    retoned = differences.in_each_others_tones(laid, colour)
+    return not all(differences.differing(each).any() for each in retoned)
+
+
+def _along_rim(laid: Laid, textured: Flags, agreeing: Flags) -> tuple[bool, bool]:
+    """Whether what agrees runs out to the rim of the common part, and whether little differs there.
+
+    A thing on a plain ground fails the first, and a thing in other surroundings the second.
+    """
+    valid = laid.valid.view(np.uint8)
+    inner = cv2.erode(valid, np.ones((5, 5)), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
+    same, rough = agreeing[valid > inner].mean(), textured[valid > inner].mean()
+    return bool(same > _RUNS_OUT), bool(rough - same < max(_OTHER_RIM * rough, _RUNS_OUT))
+
+
+def _outlines(changed: Flags, laid: Laid) -> tuple[Doubles, ...]:
+    """Boxes around the largest changes. Near ones are joined, as the letters of a caption."""
+    reach = 2 * (max(changed.shape) // 60) + 3
+    joined = cv2.dilate(changed.view(np.uint8), np.ones((reach, reach), np.uint8))
+    contours, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = sorted(map(cv2.boundingRect, contours), key=lambda box: -box[2] * box[3])
+    return tuple(project(laid.to_a, corners(tuple(box))) for box in boxes[:_MOST_CHANGES])  # type: ignore[arg-type]
