@@ -135,7 +135,8 @@ def _places_in(piece: Found, whole: Found, start: int, beside: Iterable[list[int
         fixed = [
             i
             for i in others
-            if _agree(origin, whole.instances[i], to_it, first) or _is_alias(area, whole, i)
+            if _agree(origin, whole.instances[i], to_it, first)
+            or _is_alias(piece, area, whole, whole.areas[i])
         ]
         if not fixed:
             return []
@@ -172,14 +173,15 @@ def _agree(
     return bool(np.abs(own - expected).max() < _MISFIT * 2 * _side(expected))
 
 
-def _is_alias(area: Area, whole: Found, place: int) -> bool:
+def _is_alias(piece: Found, area: Area, whole: Found, other: Area) -> bool:
     """A print or a panel is one thing, though its ring or its frame also fits when it is turned."""
-    other = whole.areas[place]
-    if area.picture is other.picture and area.picture.placing.part:
-        least = min(regions.share(each.region, each.picture.size) for each in (area, other))
-        if area.picture.placing.hull is not None or least > _FILLED:
-            return True
-    return whole.kind == "overlay" and bool(area.picture.placing.part) and area.lies_in(other)
+    placing, fullest = area.picture.placing, (piece.areas[0], other)
+    filled = all(regions.share(each.region, each.picture.size) > _FILLED for each in fullest)
+    if not placing.part:
+        return False
+    if area.picture is other.picture and (placing.hull is not None or filled):
+        return True
+    return whole.kind == "overlay" and area.lies_in(other)
 
 
 def _side(points: Doubles) -> float:
