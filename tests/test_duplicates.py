@@ -11,7 +11,6 @@ from PIL import Image, ImageEnhance, ImageOps
 
 import cvpattern
 from cvpattern.corpus import seeing
-from cvpattern.reading.quick import reduced_jpeg
 from cvpattern.relations import signatures
 from cvpattern.relations.subjects import SIDE, glimpse_of_working
 from cvpattern.results.saving import to_json
@@ -281,28 +280,3 @@ def test_a_turned_view_is_the_signature_of_the_turned_thumbnail():
 def test_unrelated_images_give_no_guess():
     glimpses = {n: glimpse_of_working(clutter(n, 96, 72), (96, 72)) for n in range(60)}
     assert signatures.guesses(glimpses, [set(glimpses)], 1) == []
-
-
-@pytest.mark.parametrize("settings", [{}, {"progressive": True}, {"subsampling": 0}])
-@pytest.mark.parametrize("mode", ["L", "RGB"])
-def test_the_short_way_through_a_jpeg_gives_pillow_s_pixels(tmp_path, mode, settings):
-    photo(1, 323, 241).convert(mode).save(file := tmp_path / "a.jpg", **settings)
-    reduced = reduced_jpeg(file, 48**2)
-    with Image.open(file) as image:
-        image.draft("L", (80, 60))
-        assert np.array_equal(reduced.pixels, image)
-    assert reduced.size == (323, 241)
-    assert reduced.digest == cvpattern.discover(file).images[0].digest
-
-
-def test_the_short_way_leaves_all_else_to_the_reader(tmp_path):
-    exif = Image.Exif()
-    exif[0x112] = 6
-    PHOTO.save(tmp_path / "turned.jpg", exif=exif)
-    PHOTO.convert("CMYK").save(tmp_path / "cmyk.jpg")
-    PHOTO.save(tmp_path / "cut.jpg")
-    (tmp_path / "cut.jpg").write_bytes((tmp_path / "cut.jpg").read_bytes()[:4000])
-    assert [reduced_jpeg(file, 48**2) for file in tmp_path.iterdir()] == [None] * 3
-    with pytest.warns(cvpattern.SkippedImageWarning, match="truncated"):
-        result = cvpattern.discover(tmp_path, method="whole-image")
-    assert [(image.width, image.height) for image in result.images] == [(320, 240), (240, 320)]

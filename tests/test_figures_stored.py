@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pypdfium2 as pdfium
 import pytest
@@ -60,6 +61,13 @@ def test_a_figure_in_a_pdf_is_searched_at_its_own_resolution(how):
         second = np.column_stack([500 - second[:, 1], second[:, 0]])
     result = cvpattern.discover(["a.pdf", "b.pdf"])
     assert pattern_at(result, [(0, DOTS * first), (1, DOTS * second)], 0.85).score > 200
+
+
+def test_a_report_shows_a_figure_in_a_pdf_at_its_own_resolution():
+    paper("a.pdf", grid([clutter(seed, 130, 120) for seed in (1, 2, 3, 1)], 2)[0])
+    report = cvpattern.discover("a.pdf").report("report")
+    widths = [cv2.imread(str(each)).shape[1] for each in report.parent.rglob("*crop*.jpg")]
+    assert min(widths) >= 125
 
 
 def test_a_photograph_that_is_cut_into_strips_is_one_picture():

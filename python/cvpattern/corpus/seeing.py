@@ -10,12 +10,9 @@ from ..features.extraction import features_in
 from ..features.pictures import Picture, PixelCache, picture_of
 from ..reading import Size, Source
 from ..reading.hiding import from_stencil
-from ..reading.quick import reduced_jpeg
 from ..reading.working import read_working, stencil_of
 from ..relations.subjects import (
-    GLIMPSE_AREA,
     Glimpse,
-    glimpse_of,
     glimpse_of_source,
     glimpse_of_working,
 )
@@ -54,13 +51,6 @@ def see_features(image: Source | Features, mask: Source | None, detail: str) -> 
 
 
 def see_glimpse(image: Source, mask: Source | None, detail: str) -> Seen:
-    if (
-        image.path
-        and not (mask or image.digest)
-        and (jpeg := reduced_jpeg(image.path, GLIMPSE_AREA))
-    ):
-        glimpse = glimpse_of(jpeg.pixels, jpeg.size)
-        return Seen(glimpse, jpeg.digest, None, glimpse)
     image = image.pinned()
     glimpse = glimpse_of_source(image, mask, detail)
     return Seen(glimpse, image.digest, _stencil(mask, glimpse.full_size, detail), glimpse)

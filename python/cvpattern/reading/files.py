@@ -58,12 +58,24 @@ def decoded(path: Path, page: int | None, request: Request) -> Iterator[Raster]:
 
 
 def embedded(path: Path, page: int | None, fit: Callable[[Size], Size]) -> list[Embedded]:
-    with path.open("rb") as file:
-        if _identify(file, path) != "PDF":
-            return []
+    if not _is_pdf(path):
+        return []
     from . import pdf_images
 
     return pdf_images.embedded(path, page or 1, fit)
+
+
+def fineness(path: Path, page: int | None) -> float:
+    if not _is_pdf(path):
+        return 1
+    from . import pdf
+
+    return pdf.fineness(path, page or 1)
+
+
+def _is_pdf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return _identify(file, path) == "PDF"
 
 
 def _identify(file: BinaryIO, path: Path) -> str:

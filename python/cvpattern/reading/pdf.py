@@ -20,6 +20,7 @@ from .raster import MAX_PIXELS, Request, Size, check_size
 
 _DOTS_PER_POINT = 200 / 72
 _SCAN_SHARE = 0.5  # images that cover this much of a page make it a scan, whatever else it holds
+_FIGURE_SHARE = 0.002  # of a page: less is a bullet or an icon
 _USER_UNIT = re.compile(rb"/UserUnit\s+(\d*\.?\d+)")
 _pdfium_lock = ForkSafeLock()  # PDFium is not thread-safe, even across documents
 
@@ -45,11 +46,19 @@ def render(path: Path, number: int, request: Request) -> tuple[Image.Image, Size
         size = _scaled(page, _DOTS_PER_POINT)
         if size != request.known:  # a stored result keeps the size that its coordinates are in
             size = _scaled(page, _scale(page, path, number))
-        share = min(1, 2 * max(request.fit(size)) / max(size))
+        wanted = max(request.fit(size)) / max(size)
+        share = max(wanted, min(1, 2 * wanted))
         # PDFium rounds the bitmap's size up, and stretches the page to fill it.
         scale = share * size[0] / page.get_width() * (1 - 1e-6)
         with closing(page.render(scale=scale, grayscale=not request.colour)) as bitmap:
             return bitmap.to_pil().copy(), size
+
+
+def fineness(path: Path, number: int) -> float:
+    """The pixels of the finest large image on a page, for each of the page's."""
+    with opened(path) as document, closing(document[number - 1]) as page:
+        scales = (image.scale for image in contents(page)[0] if image.share >= _FIGURE_SHARE)
+        return max(1, max(scales, default=0) / _scale(page, path, number))
 
 
 def is_scan(images: list[Placed]) -> bool:

@@ -92,6 +92,11 @@ class Source:
         finally:
             self.check()
 
+    def fineness(self) -> float:
+        """The enlargement that still shows more: over 1 for a PDF page with fine figures."""
+        with blaming(self.name, self.page):
+            return files.fineness(self.path, self.page) if self.path else 1
+
     def _read(self, fit: Callable[[Size], Size], colour: bool) -> Bitmap:
         try:
             return self._bitmap(fit, colour)

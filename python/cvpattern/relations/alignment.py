@@ -9,7 +9,7 @@ import numpy as np
 from .._util.arrays import Bytes, Doubles, Flags
 from ..reading import Size
 from ..reading.working import resizing
-from ..results.polygons import SQUARE, area, project
+from ..results.polygons import SQUARE, area, project, shared
 from .signatures import in_pixels
 from .subjects import FRAME, Extent, Subject, content_of, resized, unmasked
 
@@ -50,16 +50,6 @@ def inverse(matrix: Doubles) -> Doubles:
 
 def outline(extent: Extent, size: Size) -> Doubles:
     return project(in_pixels(extent, size), SQUARE)
-
-
-def shared(own: Doubles, other: Doubles) -> Doubles | None:
-    """What two convex outlines have in common."""
-    if not np.isfinite(other).all():
-        return None
-    # A hair wider, as OpenCV's clipping fails on sides that coincide.
-    wider = other + 0.02 * np.sign(other - other.mean(axis=0))
-    size, part = cv2.intersectConvexConvex(own.astype(np.float32), wider.astype(np.float32))
-    return part.reshape(-1, 2).astype(float) if size >= 1 and len(part) >= 3 else None
 
 
 def shown(a: Size, b: Size, b_from_a: Doubles) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import io
 import math
 import warnings
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import cv2
@@ -13,6 +14,7 @@ from PIL import Image
 from .._util.arrays import Bytes
 from .._util.text import count, printable
 from ..reading import Size, UnreadableImageError
+from ..reading.raster import LARGE_PIXELS
 from ..results.crops import (
     crop_from_image,
     cut,
@@ -22,6 +24,7 @@ from ..results.crops import (
     read_pixels,
     reduced,
     side_needed,
+    zoomed,
 )
 from ..results.files import leaks, own_duplicates
 from ..results.model import ImageInfo, Instance, Result
@@ -72,7 +75,8 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
         for instance in pattern.instances:
             within[instance.image].append(instance)
     # Sizes are worked out here, so that threads do not each compute a pattern's common plane.
-    full = {each: _full_size(each) for instances in within.values() for each in instances}
+    zooms = {index: _zoom(result.images[index]) for index in within}
+    full = {e: zoomed(_full_size(e), zooms[index]) for index in within for e in within[index]}
     side = _crop_side(list(full.values()))
     preview = _LARGE_REPORT_PREVIEW_SIDE if len(full) > _LARGE_REPORT else _PREVIEW_SIDE
     needed = {
@@ -91,7 +95,7 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
         if image.set == "b" and index not in within and index not in related:
             return Pictures()  # the rest of an archive is not evidence
         try:
-            pixels = read_pixels(image, needed.get(index, _THUMBNAIL_SIDE))
+            pixels = read_pixels(image, needed.get(index, _THUMBNAIL_SIDE), zooms.get(index, 1))
         except UnreadableImageError as error:
             return Pictures(problem=error.reason)
         thumbnail = folder.add("thumbnail.jpg", jpeg(reduced(pixels, _THUMBNAIL_SIDE)))
@@ -104,6 +108,15 @@ def draw(result: Result, folder: Folder, runner: Runner) -> list[Pictures]:
     pictures = list(runner.map("Drawing", of_image, range(total), total))
     _warn_of_lost(result.images, pictures)
     return pictures
+
+
+def _zoom(image: ImageInfo) -> float:
+    """The figures on a page of a PDF have more pixels than the page."""
+    with suppress(UnreadableImageError):  # reported when it is drawn
+        if image.source:
+            room = math.sqrt(LARGE_PIXELS / (image.width * image.height))
+            return max(1, min(image.source.fineness(), room))
+    return 1
 
 
 def _full_size(instance: Instance) -> Size:

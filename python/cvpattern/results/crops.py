@@ -20,17 +20,21 @@ def fitted(size: Size, side: float) -> Size:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
+def zoomed(size: Size, zoom: float) -> Size:
+    return round(size[0] * zoom), round(size[1] * zoom)
+
+
 def reduced(pixels: Bytes, side: float) -> Bytes:
     size = fitted((pixels.shape[1], pixels.shape[0]), side)
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA))
 
 
-def read_pixels(image: ImageInfo, side: float = np.inf) -> Bytes:
+def read_pixels(image: ImageInfo, side: float = np.inf, zoom: float = 1) -> Bytes:
     """The whole image in RGB, at most ``side`` pixels long, if it is still as it was searched."""
     if image.source is None:
         reason = "its file was not found, or the result was made without one"
         raise UnreadableImageError(image.path, reason)
-    bitmap = image.source.read_colour(lambda size: fitted(size, side))
+    bitmap = image.source.read_colour(lambda size: fitted(zoomed(size, zoom), side))
     if bitmap.size != (image.width, image.height):
         raise UnreadableImageError(
             image.path,

@@ -1,5 +1,6 @@
 """Polygons and boxes, in pixels whose centres lie at whole numbers."""
 
+import cv2
 import numpy as np
 
 from .._util.arrays import Doubles
@@ -38,6 +39,16 @@ def bounding_box(polygon: Doubles, size: Size | None = None) -> Box:
         low, high = np.clip([low, high], 0, np.subtract(size, 1))
     width, height = np.maximum(high - low + 1, 1)
     return int(low[0]), int(low[1]), int(width), int(height)
+
+
+def shared(convex: Doubles, other: Doubles) -> Doubles | None:
+    """What two convex polygons have in common."""
+    if not np.isfinite(other).all():
+        return None
+    # A hair wider, as OpenCV's clipping fails on sides that coincide.
+    wider = other + 0.02 * np.sign(other - other.mean(axis=0))
+    size, part = cv2.intersectConvexConvex(convex.astype(np.float32), wider.astype(np.float32))
+    return part.reshape(-1, 2).astype(float) if size >= 1 and len(part) >= 3 else None
 
 
 def overlap(first: Doubles, second: Doubles) -> float:

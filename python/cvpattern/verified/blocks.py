@@ -8,6 +8,7 @@ import numpy as np
 from .._util.arrays import Doubles, Ints
 from ..features.pictures import Picture
 from ..layout.cuttings import Mark
+from ..results import polygons
 from . import regions
 from .records import Instance, Link, Pattern
 
@@ -56,7 +57,7 @@ def blocks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[Doubles | N
     if max(spans) < _MIN_SPAN * regions.area(usual) and (alike < 2 or 2 * alike <= len(hulls)):
         return [None] * len(pattern.instances)
     return [
-        regions.common(
+        polygons.shared(
             regions.frame(pictures[each.picture].size), regions.mapped(usual, each.from_first)
         )
         for each in pattern.instances

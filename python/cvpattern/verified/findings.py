@@ -7,7 +7,7 @@ import numpy as np
 
 from .._util.arrays import Doubles
 from ..features.pictures import Picture
-from ..results import model
+from ..results import model, polygons
 from . import regions
 from .assembly import Area, Found, assembled
 from .records import INVERTED, MIRRORED, MODELS, Link, Pattern, PatternLink
@@ -34,7 +34,7 @@ def _placed(
     pictures: Sequence[Picture],
     images: Sequence[int],
     pattern: Pattern,
-    polygons: Iterable[Doubles],
+    outlines: Iterable[Doubles],
 ) -> Found:
     seen = [pictures[instance.picture] for instance in pattern.instances]
     from_first = np.linalg.inv(seen[0].to_image)
@@ -53,7 +53,7 @@ def _placed(
             visible=instance.visible,
         )
         for instance, polygon, matched, picture in zip(
-            pattern.instances, polygons, points, seen, strict=True
+            pattern.instances, outlines, points, seen, strict=True
         )
     ]
     areas = [
@@ -83,7 +83,7 @@ def _covered(link: Link, own: Picture, other: Picture) -> float:
     if link.whole and not link.cut:
         frame = regions.frame(own.size)
         seen = regions.mapped(regions.frame(other.size), np.linalg.inv(link.b_from_a))
-        if (both := regions.common(frame, seen)) is not None:
+        if (both := polygons.shared(frame, seen)) is not None:
             share = min(1, round(regions.area(both) / regions.area(frame), 4))
     return share * own.share
 

@@ -9,6 +9,7 @@ import numpy as np
 from .._util.arrays import Ints
 from ..features.pictures import Picture
 from ..layout.cuttings import Mark, Role
+from ..results import polygons
 from ..results.model import Kind
 from . import regions
 from .blocks import are_alike
@@ -147,7 +148,7 @@ def _is_same(a: Picture, b: Picture, link: Link, most: float) -> bool:
     if link.evidence["elsewhere"][0] > most:
         return False
     frame, other = regions.frame(b.size), regions.mapped(regions.frame(a.size), link.b_from_a)
-    view = regions.common(frame, other)
+    view = polygons.shared(frame, other)
     least = _IN_VIEW * min(regions.area(frame), regions.area(other))
     return view is not None and regions.area(view) > least
 

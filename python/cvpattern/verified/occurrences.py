@@ -8,6 +8,7 @@ import numpy as np
 
 from .._util.arrays import Doubles
 from ..features.pictures import Picture
+from ..results import polygons
 from ..runtime import Runner
 from . import regions
 from .outlines import OutlineTask, outline_all, tasks_of
@@ -80,5 +81,5 @@ def _clipped(outline: Doubles, frame: Doubles, from_frame: Doubles) -> Doubles:
     in_front = (frame @ from_frame[2, :2] + from_frame[2, 2] > 0).all()
     if not (in_front and cv2.isContourConvex(outline.astype(np.float32))):
         return outline
-    shared = regions.common(outline, regions.mapped(frame, from_frame))
+    shared = polygons.shared(outline, regions.mapped(frame, from_frame))
     return outline if shared is None else shared

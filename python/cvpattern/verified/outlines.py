@@ -17,6 +17,7 @@ from .._util.arrays import Bytes, Doubles, Floats, Ints
 from ..features.pictures import Picture
 from ..layout.cuttings import Role
 from ..reading import Size
+from ..results import polygons
 from ..runtime import Runner
 from . import regions
 from .blocks import blocks_of
@@ -176,7 +177,7 @@ def _shared_frame(task: OutlineTask) -> Doubles | None:
         frame = np.column_stack([regions.frame(partner.size), np.ones(4)])
         moved = frame @ np.linalg.inv(partner.from_own).T
         if (moved[:, 2] > 0).all():
-            shared = regions.common(regions.frame(task.size), moved[:, :2] / moved[:, 2:])
+            shared = polygons.shared(regions.frame(task.size), moved[:, :2] / moved[:, 2:])
             corners += [] if shared is None else [shared]
     if not corners:
         return None

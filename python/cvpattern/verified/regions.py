@@ -6,6 +6,7 @@ import numpy as np
 from .._core.verified import REGION_CELL
 from .._util.arrays import Bytes, Doubles, Flags, Ints
 from ..reading import Size
+from ..results.polygons import shared
 
 
 def grid_shape(size: Size) -> tuple[int, int]:
@@ -68,18 +69,10 @@ def area(polygon: Doubles) -> float:
     return cv2.contourArea(polygon.astype(np.float32))
 
 
-def common(convex: Doubles, other: Doubles) -> Doubles | None:
-    """What two convex polygons share."""
-    # A hair wider, as OpenCV's clipping fails on sides that coincide.
-    wider = other + 0.05 * np.sign(other - other.mean(axis=0))
-    area, shared = cv2.intersectConvexConvex(convex.astype(np.float32), wider.astype(np.float32))
-    return shared.reshape(-1, 2).astype(float) if area > 0 and len(shared) >= 3 else None
-
-
 def overlap(convex: Doubles, other: Doubles) -> float:
     """The share of the larger that both cover."""
-    shared = common(convex, other)
-    return 0 if shared is None else area(shared) / max(area(convex), area(other))
+    both = shared(convex, other)
+    return 0 if both is None else area(both) / max(area(convex), area(other))
 
 
 def mapped(points: np.ndarray, matrix: np.ndarray) -> Doubles:
