@@ -51,8 +51,10 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
         return Comparison("identical", np.eye(3))
     pair = Pair(View(a), View(b), b_from_a)
     plain = differences.is_plain(pair.a.grey) and differences.is_plain(pair.b.grey)
-    pair.extents = _one_frame(pair) or (FRAME, FRAME)
-    if not b_from_a[2, :2].any() and not plain:
+    extents = _one_frame(pair)
+    pair.extents = extents or (FRAME, FRAME)
+    # The map of a link is fine enough for all but the search for edits.
+    if not b_from_a[2, :2].any() and not plain and (extents or not linked):
         if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
             return None
         pair.refine(_MEDIUM)

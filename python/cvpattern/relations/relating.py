@@ -37,7 +37,7 @@ def relate(
         sides[image.set or ""].add(n)
 
     shared = Shared(found or Findings((), ()), numbers, distinct)
-    clusters = _clusters(distinct, list(sides.values()), list(shared.guesses()), runner)
+    clusters = _clusters(distinct, list(sides.values()), shared, runner)
     ties = (
         _without_things([*_ties(clusters, distinct, shared), *shared.ties()], clusters)
         if found
@@ -57,16 +57,18 @@ def relate(
 def _clusters(
     subjects: Sequence[Subject],
     sides: Sequence[set[int]],
-    linked: list[signatures.Guess],
+    shared: Shared,
     runner: Runner,
 ) -> Clusters:
     """Many copies find only each other, so their leaders search again without them."""
     glimpses = {n: each.glimpse for n, each in enumerate(subjects) if each.glimpse}
-    clusters = Clusters()
+    clusters, linked = Clusters(), list(shared.guesses())
     while True:
         alike = signatures.guesses(glimpses, sides, runner.threads) if len(glimpses) > 1 else []
         fresh = [g for g in alike if (min(g.a, g.b), max(g.a, g.b)) not in clusters.compared]
-        more = gather(subjects, [*linked, *fresh], runner)
+        # One form or one pair of axes, filled in otherwise, makes two images look alike.
+        wanted = [g for g in (*linked, *fresh) if not shared.only_marks(g.a, g.b)]
+        more = gather(subjects, wanted, runner)
         clusters.absorb(more)
         if all(len(members) < _CROWD for members in more.members.values()):
             return clusters
