@@ -97,8 +97,9 @@ Signatures sign(Pixels pixels, const SignatureOptions& options) {
   const Matrix2 linear = strip.to_picture().jacobian({});
   const float least = std::min(options.min_width * strip.height(), 0.6F * strip.width());
   Signatures found;
-  float width = strip.width();
-  for (int size = 0; width >= least; ++size, width /= options.growth) {
+  for (int size = 0;; ++size) {
+    const float width = strip.width() / std::pow(options.growth, static_cast<float>(size));
+    if (width < least) break;
     const float room = strip.width() - width;
     const int steps = static_cast<int>(std::ceil(room / (options.stride * width)));
     for (int step = 0; step <= steps; ++step) {
