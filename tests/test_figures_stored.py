@@ -76,6 +76,14 @@ def test_a_photograph_that_is_cut_into_strips_is_one_picture():
     assert np.corrcoef(found.pixels[..., 0].ravel(), clutter(1, 300, 280).ravel())[0, 1] > 0.97
 
 
+@pytest.mark.parametrize("width", [251, 277, 300])
+def test_an_image_in_a_pdf_is_not_resampled(width):
+    picture = clutter(1, width, 283)
+    paper("a.pdf", picture)
+    (found,) = source_for("a.pdf").embedded(lambda size: size)
+    assert np.array_equal(found.pixels[..., 0], picture)
+
+
 def test_a_collection_gives_what_discover_gives():
     places = write_figures(Path("figures"))
     Collection("a.cvp").add("figures")

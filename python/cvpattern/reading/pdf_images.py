@@ -19,6 +19,7 @@ _TOUCHING = 0.001  # of the page's side
 _ALIKE = 1.02  # ratio of the resolutions of the strips of one figure
 _MAX_IMAGES = 2000  # on one page: bounds a quadratic step. With more, the page is only rendered
 _FINE = 1 << 20
+_INSET = 0.05  # pixels. PDFium rounds an image's place outwards, and resamples it if that grows it
 
 
 def embedded(path: Path, number: int, fit: Callable[[Size], Size]) -> list[Embedded]:
@@ -71,12 +72,14 @@ def _rendered(
     if min(width, height) < _MIN_PIXELS[0] or width * height < _MIN_PIXELS[1]:
         return None
     size = fit((int(width), int(height)))
-    whole = np.rint(size / extent).clip(1, 2**30)
-    start = np.rint(corner * whole)
+    whole = (np.array(size) - 2 * _INSET) / extent
+    start = corner * whole - _INSET
+    across, down = whole / page.get_size()
+    to_bitmap, clip = raw.FS_MATRIX(across, 0, 0, down, *-start), raw.FS_RECTF(0, 0, *size)
     for each in images:
         raw.FPDFPageObj_SetIsActive(each.item, True)
     with closing(pypdfium2.PdfBitmap.new_native(*size, raw.FPDFBitmap_BGRA)) as bitmap:
-        raw.FPDF_RenderPageBitmap(bitmap, page, *map(int, (*-start, *whole)), 0, 0)
+        raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, to_bitmap, clip, 0)
         drawn = bitmap.to_pil().copy()
     for each in images:
         raw.FPDFPageObj_SetIsActive(each.item, False)
