@@ -51,6 +51,9 @@ def as_first_release(collection):
     """Gives a collection of photographs the columns and the versions that 0.1 wrote."""
     with closing(sqlite3.connect(collection)) as db:
         db.executescript("ALTER TABLE images DROP depth; ALTER TABLE images DROP reading")
+        for table in ("pictures", "looks", "centres", "segments", "postings"):
+            db.executescript(f"DROP TABLE {table}")
+        db.executescript("DROP INDEX work_by_partner")
         db.executescript("UPDATE settings SET value = 1 WHERE name = 'extraction'")
         db.executescript("PRAGMA user_version = 1")
 

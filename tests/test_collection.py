@@ -84,7 +84,7 @@ def test_a_collection_that_has_outgrown_its_partition_starts_afresh(collection):
 
 
 def test_removing_the_images_that_tied_the_others_loses_no_instance(monkeypatch):
-    monkeypatch.setattr(recalling, "_DRIFT", 0.99)
+    monkeypatch.setattr(recalling, "DRIFT", 0.99)
     write_scenes(Path("scans"), 10, seed=1)
     collection = Collection("a.cvp")
     collection.add("scans")

@@ -92,6 +92,15 @@ Ints assign(const PartitionArrays& arrays, const Bytes& descriptors, int threads
       without_gil(threads, [&](auto& run) { return partition.assign(points, run); }));
 }
 
+py::array probe(const PartitionArrays& arrays, const Bytes& queries, int probes, int threads) {
+  require(probes >= 1, "probes must be at least 1");
+  const search::Partition partition = partition_of(arrays);
+  const auto points = rows<Descriptor>(queries, "queries");
+  auto cells =
+      without_gil(threads, [&](auto& run) { return partition.probe_all(points, probes, run); });
+  return to_array<std::int32_t>(std::move(cells)).reshape({queries.shape(0), py::ssize_t{probes}});
+}
+
 // Exact without a recall, and hashed with one.
 py::tuple cosets(const std::vector<Bytes>& descriptors, std::int32_t limit,
                  std::optional<double> recall, std::size_t max_pairs, int threads) {
@@ -125,10 +134,12 @@ class HeldShard {
   }
 
   py::tuple search(const std::vector<Bytes>& queries, const std::vector<std::int32_t>& ids, int k,
-                   int probes, const std::optional<Bytes>& permutation, int threads) const {
+                   int probes, const std::optional<Bytes>& permutation, const Bytes& hidden,
+                   int threads) const {
     require(probes >= 1, "probes must be at least 1");
     const search::DescriptorSet set(images_of(queries, ids));
-    const auto options = options_of(k, permutation);
+    auto options = options_of(k, permutation);
+    options.hidden = {rows<std::uint8_t>(hidden, "hidden")};
     return to_tables(
         without_gil(threads, [&](auto& run) { return shard_->search(set, probes, options, run); }),
         k);
@@ -148,6 +159,7 @@ void bind_search(py::module_ module) {
   module.def("merge", merge);
   module.def("train", train);
   module.def("assign", assign);
+  module.def("probe", probe);
   module.def("cosets", cosets);
   py::class_<HeldShard>(module, "Shard")
       .def(py::init<PartitionArrays, std::vector<Bytes>, const std::vector<Ints>&,

@@ -21,7 +21,18 @@ class Block {
  public:
   explicit Block(const Kernel& kernel = active_kernel()) : kernel_(kernel), memory_(new Memory) {}
 
-  // Replaces the content. `numbers`, from 1 to kTileColumns of them, must outlive the scans.
+  // Gathers a column for the next pack(). Returns whether there is no room for another.
+  bool add(const Descriptor* descriptor, std::int32_t group, Number number) {
+    memory_->columns[gathered_] = descriptor;
+    memory_->numbers[gathered_] = number;
+    memory_->panels[gathered_ / kLanes].groups[gathered_ % kLanes] = group;
+    return ++gathered_ == kTileColumns;
+  }
+
+  // Makes the gathered columns the content, until the next add(). Returns whether there are any.
+  bool pack();
+
+  // Replaces the content with from 1 to kTileColumns features of the set.
   void load(const DescriptorSet& set, Span<Number> numbers);
 
   // Calls on_hit(i, number, squared distance) for the hits of row_at(i), for each i below `count`.
@@ -31,7 +42,8 @@ class Block {
     for (std::size_t first = 0; first < count; first += kTileRows) {
       for (int i = 0, hits = scan(first, count, 0, row_at); i < hits; ++i) {
         const auto hit = static_cast<unsigned>(tile.hits[i]);
-        on_hit(first + hit / kTileColumns, numbers_[hit % kTileColumns], tile.distances[hit]);
+        on_hit(first + hit / kTileColumns, memory_->numbers[hit % kTileColumns],
+               tile.distances[hit]);
       }
     }
   }
@@ -43,7 +55,7 @@ class Block {
       const int hits = scan(first, count, k, row_at);
       Key* lists[kTileRows];
       for (int i = 0; i < kTileRows; ++i) lists[i] = list_at(std::min(first + i, count - 1));
-      kernel_.insert(memory_->tile, hits, numbers_.data(), lists, k);
+      kernel_.insert(memory_->tile, hits, memory_->numbers, lists, k);
     }
   }
 
@@ -60,11 +72,13 @@ class Block {
   struct Memory {
     Panel panels[kTileColumns / kLanes];
     Tile tile;
+    const Descriptor* columns[kTileColumns];
+    Number numbers[kTileColumns];
   };
 
   Kernel kernel_;
   std::unique_ptr<Memory> memory_;
-  Span<Number> numbers_;
+  unsigned gathered_ = 0;
   int panel_count_ = 0;
 };
 

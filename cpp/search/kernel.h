@@ -47,6 +47,11 @@ inline Key make_key(std::int32_t distance, std::int32_t number) {
   return static_cast<Key>(distance) << 32 | static_cast<std::uint32_t>(number);
 }
 
+inline std::int32_t distance_of(Key key) { return static_cast<std::int32_t>(key >> 32); }
+inline std::int32_t number_of(Key key) { return static_cast<std::int32_t>(key); }
+
+inline constexpr Key kNoKey = static_cast<Key>(kNoDistance) << 32 | 0xFFFFFFFF;  // of number -1
+
 // One instruction set's functions. All give the same hits.
 struct Kernel {
   const char* name;

@@ -58,6 +58,24 @@ std::vector<Descriptor> k_means(Span<Descriptor> points, std::size_t k,
   return centres;
 }
 
+// Parts the points into two compact halves, and each half likewise.
+void order_by_halves(Descriptor* points, std::size_t count) {
+  if (count < 3) return;
+  const std::size_t half = count / 2;
+  const Lists all = single_list(count);
+  for (int iteration = 0; iteration < kIterations; ++iteration) {
+    const Descriptor low = mean({points, count}, all[0].subspan(0, half));
+    const Descriptor high = mean({points, count}, all[0].subspan(half, count - half));
+    const auto side = [&](const Descriptor& p) {
+      return squared_distance(p, low) - squared_distance(p, high);
+    };
+    std::stable_sort(points, points + count,
+                     [&](const Descriptor& p, const Descriptor& q) { return side(p) < side(q); });
+  }
+  order_by_halves(points, half);
+  order_by_halves(points + half, count - half);
+}
+
 }  // namespace
 
 Partition::Partition(Span<Descriptor> branches, Span<std::int32_t> starts, Span<Descriptor> centres,
@@ -84,23 +102,24 @@ TopK Partition::probe(Span<Descriptor> queries, int count, int beam,
   return search_cells({queries, {}}, visitors, centres_, cells_of_branch_, count, execution);
 }
 
-std::vector<std::int32_t> Partition::assign(Span<Descriptor> descriptors,
-                                            const Execution& execution) const {
-  std::vector<std::int32_t> cells(descriptors.size());
-  for_slices(cells.size(), 1 << 14, execution,
-             [&](std::size_t first, std::size_t count, const Execution& serial) {
-               const TopK best =
-                   probe(descriptors.subspan(first, count), 1, (beam_ + 1) / 2, serial);
-               for (std::size_t i = 0; i < count; ++i) cells[first + i] = best.number(i, 0);
+std::vector<std::int32_t> Partition::probe_all(Span<Descriptor> queries, int count, int beam,
+                                               const Execution& execution) const {
+  std::vector<std::int32_t> cells(queries.size() * count);
+  for_slices(queries.size(), 1 << 14, execution,
+             [&](std::size_t first, std::size_t size, const Execution& serial) {
+               TopK best = probe(queries.subspan(first, size), count, beam, serial);
+               std::transform(best.keys(), best.keys() + size * count, &cells[first * count],
+                              number_of);
              });
   return cells;
 }
 
 TrainedPartition train_partition(Span<Descriptor> sample, int branches, int cells,
                                  const Execution& execution) {
-  const std::vector<Descriptor> upper =
+  std::vector<Descriptor> upper =
       k_means(spread_sample(sample, std::min(sample.size(), branches * kSamplesPerBranch)),
               branches, execution);
+  order_by_halves(upper.data(), upper.size());
   const Lists members = lists_by_label(upper.size(), nearest_centres(sample, upper, execution));
   std::vector<std::vector<Descriptor>> lower(upper.size());
   parallel_for(upper.size(), execution, [&](std::size_t branch, int) {

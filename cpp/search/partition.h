@@ -25,11 +25,21 @@ class Partition {
     return probe(queries, count, beam_, execution);
   }
 
+  // The same as a (queries, count) table, with -1 where there are fewer, on any number of threads.
+  std::vector<std::int32_t> probe_all(Span<Descriptor> queries, int count,
+                                      const Execution& execution) const {
+    return probe_all(queries, count, beam_, execution);
+  }
+
   // The nearest cell that each descriptor finds with half the beam: more gains no recall.
-  std::vector<std::int32_t> assign(Span<Descriptor> descriptors, const Execution& execution) const;
+  std::vector<std::int32_t> assign(Span<Descriptor> descriptors, const Execution& execution) const {
+    return probe_all(descriptors, 1, (beam_ + 1) / 2, execution);
+  }
 
  private:
   TopK probe(Span<Descriptor> queries, int count, int beam, const Execution& execution) const;
+  std::vector<std::int32_t> probe_all(Span<Descriptor> queries, int count, int beam,
+                                      const Execution& execution) const;
 
   Span<Descriptor> branches_;
   DescriptorSet centres_;
@@ -44,7 +54,8 @@ struct TrainedPartition {
 };
 
 // About `cells` cells in at most `branches` branches, from a sample that is not empty. Integer
-// arithmetic and a fixed seed make the answer the same everywhere.
+// arithmetic and a fixed seed make the answer the same everywhere. Branches that lie near each
+// other get near numbers, so that a query's cells fall into few ranges.
 TrainedPartition train_partition(Span<Descriptor> sample, int branches, int cells,
                                  const Execution& execution);
 

@@ -16,11 +16,6 @@ namespace {
 constexpr std::size_t kVisitorsPerCell = 512;
 constexpr std::size_t kShortSlice = 1 << 12, kLongSlice = 1 << 20;
 
-Neighbours no_neighbours(std::size_t entries) {
-  return {std::vector<std::int32_t>(entries, -1), std::vector<std::int32_t>(entries, -1),
-          std::vector<std::int32_t>(entries, kNoDistance)};
-}
-
 // Copies and permutes the queries a slice at a time, and spells out what find(slice, serial) gives.
 template <class Find>
 Neighbours answer(const DescriptorSet& queries, const DescriptorSet& base, std::size_t longest,
@@ -58,6 +53,11 @@ Neighbours answer(const DescriptorSet& queries, const DescriptorSet& base, std::
 }
 
 }  // namespace
+
+Neighbours no_neighbours(std::size_t entries) {
+  return {std::vector<std::int32_t>(entries, -1), std::vector<std::int32_t>(entries, -1),
+          std::vector<std::int32_t>(entries, kNoDistance)};
+}
 
 Neighbours nearest(Span<Descriptor> queries, Span<Descriptor> base, const SearchOptions& options,
                    const Execution& execution) {
@@ -120,7 +120,8 @@ Neighbours Shard::search(const DescriptorSet& queries, int probes, const SearchO
                 [&](const Queries& slice, const Execution& serial) {
                   const Lists visitors =
                       partition_.probe(slice.descriptors, probes, serial).visits(cells_.size());
-                  return search_cells(slice, visitors, set_, cells_, options.k, serial);
+                  return search_cells(slice, visitors, set_, cells_, options.k, serial,
+                                      options.hidden);
                 });
 }
 

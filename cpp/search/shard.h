@@ -16,10 +16,13 @@ struct Neighbours {
   std::vector<std::int32_t> image, feature, distance;
 };
 
+Neighbours no_neighbours(std::size_t entries);
+
 struct SearchOptions {
   int k = 1;
   // Empty, or 128 indices: bin i of a query is taken from its bin permutation[i].
   Span<std::uint8_t> permutation;
+  Hidden hidden{};  // of a shard, whose features are numbered in the order of their images' ids
 };
 
 // Exact search of one array. Every image is 0.

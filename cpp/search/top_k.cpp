@@ -1,7 +1,8 @@
 #include "search/top_k.h"
 
+#include <algorithm>
+
 #include "common/compiler.h"
-#include "search/block.h"
 
 namespace cvpattern::search {
 
@@ -15,34 +16,48 @@ Lists TopK::visits(std::size_t count) const {
   });
 }
 
-TopK search_cells(const Queries& queries, const Lists& visitors, const DescriptorSet& set,
-                  const Lists& cells, int k, const Execution& execution) {
+void offer(Block& block, const Queries& queries, Span<std::int32_t> visitors, std::size_t count,
+           Key* keys, int k) {
   constexpr std::size_t kAhead = 2 * kTileRows;
+  const auto keys_at = [&](std::size_t i) {
+    return keys + static_cast<std::size_t>(visitors[i]) * k;
+  };
+  const auto row_at = [&](std::size_t i) {
+    // Near the end of a cell, this looks ahead into the next one.
+    if (const std::size_t ahead = i + kAhead; ahead < visitors.size()) {
+      prefetch(queries.descriptors.data() + visitors[ahead]);
+      prefetch_line(keys_at(ahead));
+      prefetch_line(keys_at(ahead) + k - 1);
+      if (!queries.images.empty()) prefetch_line(queries.images.data() + visitors[ahead]);
+    }
+    const std::int32_t query = visitors[i];
+    // No offer beyond the last key can enter.
+    return Row{&queries.descriptors[query],
+               queries.images.empty() ? kNoGroup : queries.images[query],
+               std::min(distance_of(keys_at(i)[k - 1]), kMaxDistance)};
+  };
+  if (block.pack()) block.find_nearest(count, k, row_at, keys_at);
+}
+
+TopK search_cells(const Queries& queries, const Lists& visitors, const DescriptorSet& set,
+                  const Lists& cells, int k, const Execution& execution, Hidden hidden) {
   TopK best(queries.descriptors.size(), k);
   Block block;
   for (std::size_t visit = 0; visit < visitors.size(); ++visit) {
     const Span<std::int32_t> rows = visitors[visit];
     if (rows.empty()) continue;
-    const auto row_at = [&](std::size_t i) {
-      // Near the end of a cell, this looks ahead into the next one.
-      if (const std::size_t ahead = visitors.starts[visit] + i + kAhead;
-          ahead < visitors.members.size()) {
-        const std::int32_t next = visitors.members[ahead];
-        prefetch(&queries.descriptors[next]);
-        best.prefetch(next);
-        if (!queries.images.empty()) prefetch_line(&queries.images[next]);
-      }
-      const std::int32_t query = rows[i];
-      return Row{&queries.descriptors[query],
-                 queries.images.empty() ? kNoGroup : queries.images[query], best.limit(query)};
-    };
-    const Span<Number> members = cells[visit % cells.size()];
-    for (std::size_t first = 0; first < members.size(); first += kTileColumns) {
+    const Span<std::int32_t> onward(rows.data(), visitors.members.size() - visitors.starts[visit]);
+    const auto flush = [&] {
       execution.poll();
-      const std::size_t count = std::min<std::size_t>(kTileColumns, members.size() - first);
-      block.load(set, members.subspan(first, count));
-      block.find_nearest(rows.size(), k, row_at, [&](std::size_t i) { return best.keys(rows[i]); });
+      offer(block, queries, onward, rows.size(), best.keys(), k);
+    };
+    for (const Number number : cells[visit % cells.size()]) {
+      if (hidden(number)) continue;
+      const DescriptorSet::Entry entry = set[number];
+      prefetch(entry.descriptor);
+      if (block.add(entry.descriptor, entry.image, number)) flush();
     }
+    flush();
   }
   return best;
 }

@@ -2,12 +2,13 @@
 
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._util.checks import check_choice, check_flag
 from ._util.settings import library_settings
-from .corpus import Corpus, retrying
+from .corpus import Corpus, Opposing, retrying
 from .corpus.copies import Spared
 from .corpus.intake import Intake
 from .features.pictures import Picture
@@ -20,7 +21,6 @@ from .results.animations import beyond_one_animation, is_one_animation
 from .results.model import Findings, Result
 from .runtime import Progress, Runner, runner_for
 from .verified import pipeline
-from .verified.stages import Stages
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -84,7 +84,8 @@ def discover_in(
         spared = Spared([(each.digest, name) for each, name in zip(pictures, sets, strict=True)])
         searched = [pictures[image] for image in spared.searched]
         split = sum(sets[image] == "a" for image in spared.searched) if against else None
-        with nullcontext(Stages) if against else corpus.stages(rebuild) as stages:
+        opposing = partial(Opposing, corpora=corpora, rebuild=rebuild)
+        with nullcontext(opposing) if against else corpus.stages(rebuild) as stages:
             found = spared.restored(pipeline.run(searched, split, used, runner, stages))
         if not used.within_image:
             found = beyond_one_animation(found, intake.images)

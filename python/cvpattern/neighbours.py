@@ -36,6 +36,11 @@ class Neighbours:
     feature: Ints
     distance: Ints
 
+    def rows(self, start: int, stop: int) -> "Neighbours":
+        """The neighbours of those queries alone."""
+        tables = self.image, self.feature, self.distance
+        return Neighbours(*(table[start:stop] for table in tables))
+
 
 @dataclass(frozen=True, eq=False)
 class Partition:
@@ -64,6 +69,11 @@ class Partition:
     def assign(self, descriptors: Bytes, *, threads: int = 1) -> Ints:
         """The cell of each descriptor, as an (n,) array."""
         return _search.assign(self._arrays(), _checked("descriptors", descriptors), threads)
+
+    def probe(self, queries: Bytes, *, threads: int = 1) -> Ints:
+        """The cells in which each query looks, nearest first: (n, probes), or -1 for none."""
+        probes = min(self.probes, len(self.centres))
+        return _search.probe(self._arrays(), _checked("queries", queries), probes, threads)
 
     def _arrays(self) -> tuple[Bytes, Ints, Bytes, int]:
         return self.branches, self.starts, self.centres, self.beam
@@ -101,6 +111,7 @@ class Shard:
         k: int,
         *,
         permutation: ArrayLike | None = None,
+        hidden: Bytes | None = None,
         threads: int = 1,
     ) -> Neighbours:
         """The k nearest features of other images in the cells that each query probes.
@@ -116,12 +127,15 @@ class Shard:
         k : int
         permutation : 128 indices, optional
             Search for ``query[permutation]`` in place of each query.
+        hidden : uint8 array, optional
+            A bit for each feature of the shard, in the order of the images' ids, as
+            ``np.packbits(flags, bitorder="little")`` gives. Those that are set are never found.
         threads : int
         """
         check_integer("k", k, 1, _MAX_K)
         arrays = [_checked("queries", array) for array in queries]
-        bins = _bins(permutation)
-        return Neighbours(*self._shard.search(arrays, images, k, self._probes, bins, threads))
+        bins, bits = _bins(permutation), np.zeros(0, np.uint8) if hidden is None else hidden
+        return Neighbours(*self._shard.search(arrays, images, k, self._probes, bins, bits, threads))
 
 
 def nearest(

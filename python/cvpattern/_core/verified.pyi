@@ -15,6 +15,7 @@ CANDIDATE: np.dtype[Any]
 EVIDENCE: np.dtype[Any]
 PROPOSAL: np.dtype[Any]
 REGION_CELL: int
+MIN_VOTES: int
 ISOLATION_RANK: int
 SIGNATURE_ROWS: int
 

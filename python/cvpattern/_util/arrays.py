@@ -1,7 +1,10 @@
 """Array types and checks shared by the public functions."""
 
+import math
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -10,6 +13,12 @@ Doubles = NDArray[np.float64]
 Ints = NDArray[np.int32]
 
 MAX_COORDINATE = 1e9
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """An array that starts at a cache line, so that a descriptor takes two of them, not three."""
+    room = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + 64, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % 64)
 
 
 def numeric_rows(name: str, value: ArrayLike, columns: int) -> NDArray[np.number]:

@@ -20,6 +20,8 @@ from . import catalogue
 from .catalogue import READING, Key, Record, record_of
 from .contents import EXTRACTION, Content, extract_content, write_content
 from .database import Database, Writer, settings_in
+from .forgetting import forget
+from .store import Store
 
 _Recipe = tuple[bytes | None, int | None, bytes | None]  # origin, page and mask
 
@@ -76,8 +78,9 @@ def check_detail(database: Database, db: sqlite3.Connection, asked: str | None) 
 class Update:
     """One call of ``add``. Each image is committed as it is done, so a later call resumes."""
 
-    def __init__(self, database: Database, detail: str | None, masks: Masks | None) -> None:
-        self._database, self._masks = database, masks or Masks(None)
+    def __init__(self, store: Store, detail: str | None, masks: Masks | None) -> None:
+        self._store, self._masks = store, masks or Masks(None)
+        self._database = database = store.database
         database.check()
         with database.reading() as db:
             self._detail = check_detail(database, db, detail)
@@ -205,7 +208,7 @@ class Update:
             for key, old in self._records.items()
             if key not in self._ids and is_outlived(key[0], old)
         ]
-        catalogue.delete_records(db, outlived)
+        forget(self._store, db, outlived)
         positions = dict(db.execute("SELECT id, coalesce(position, id) FROM images"))
         ids = [id for id in self._ids.values() if id in positions]
         ordered = zip(sorted(positions[id] for id in ids), ids, strict=True)

@@ -43,7 +43,7 @@ class WorkCache:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:
-        with self._saving():
+        with self.saving():
             if self._writer and kind is not KeyboardInterrupt:
                 self._writer.flush()
 
@@ -67,9 +67,6 @@ class WorkCache:
                 found[index] = arrays
                 self.put(section, keys[index], arrays)
         return [arrays for arrays in found if arrays is not None]
-
-    def everything(self, section: str) -> Iterator[Arrays]:
-        return map(self._database.unpack, self._section(section).values())
 
     def forget(self, *sections: str) -> None:
         """Empty these sections, all in one transaction."""
@@ -102,17 +99,31 @@ class WorkCache:
         return self._held[section]
 
     def _write(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
-        with self._saving():
+        with self.saving():
             if rows and self._writer:
                 self._writer.write(partial(_execute, statement, rows))
 
     @contextmanager
-    def _saving(self) -> Iterator[None]:
+    def saving(self) -> Iterator[None]:
+        """Within it, a write that fails is only a warning, and the last that is tried."""
         try:
             yield
         except OSError as error:
+            if self._writer:
+                warn(f"this run's work is not kept for the next: {error}")
             self._writer = None
-            warn(f"this run's work is not kept for the next: {error}")
+
+
+def touching(database: Database, sections: Iterable[str], end: bytes) -> list[Arrays]:
+    """The work whose key has these 8 bytes as its first or its second 8."""
+    query = """SELECT key, arrays FROM work WHERE shelf = ?1 AND key BETWEEN ?2 AND ?3
+        UNION SELECT key, arrays FROM work WHERE shelf = ?1 AND substr(key, 9, 8) = ?2"""
+    with database.reading() as db:
+        return [
+            database.unpack(packed)
+            for section in sections
+            for _, packed in sorted(db.execute(query, (_label(section), end, end + b"\xff" * 32)))
+        ]
 
 
 def _label(section: str) -> str:

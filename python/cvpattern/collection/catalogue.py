@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ _UPGRADED = 1
 _READ_OTHERWISE = {"TIFF", "JPEG2000", "PDF", "AVIF"}
 
 _COLUMNS = "id, name, page, absolute, relative, stamp, origin, mask, digest, reason"
+_ORIGIN, _DIGEST = map(_COLUMNS.split(", ").index, ("origin", "digest"))
 _LATER_COLUMNS = "depth", "reading"  # version 0.1 ignores them, and its files lack them
 
 
@@ -126,14 +128,31 @@ def record_of(source: Source) -> Record:
     return Record(None, source.name, source.page, (path,), stamp_of(path), depth=source.depth)
 
 
+class Catalogue:
+    """The rows, in the order in which a fresh run would list them. ``folder`` holds the collection.
+
+    A record is made only when it is asked for, and looks for its file anew.
+    """
+
+    def __init__(self, db: sqlite3.Connection, folder: Path) -> None:
+        later = ", ".join(_LATER_COLUMNS) if _has_later_columns(db) else "NULL, NULL"
+        query = f"SELECT {_COLUMNS}, {later} FROM images ORDER BY coalesce(position, id), id"
+        self._rows, self._folder = db.execute(query).fetchall(), folder
+        self.digests: list[bytes | None] = [row[_DIGEST] for row in self._rows]
+
+    def __getitem__(self, number: int) -> Record:
+        id, name, page, absolute, relative, *rest = self._rows[number]
+        return Record(id, os.fsdecode(name), page, _places(self._folder, absolute, relative), *rest)
+
+    def __iter__(self) -> Iterator[Record]:
+        return map(self.__getitem__, range(len(self._rows)))
+
+    def with_origin(self, origin: bytes) -> Iterator[Record]:
+        return (self[number] for number, row in enumerate(self._rows) if row[_ORIGIN] == origin)
+
+
 def read_records(db: sqlite3.Connection, folder: Path) -> list[Record]:
-    """In the order in which a fresh run would list them. ``folder`` holds the collection."""
-    later = ", ".join(_LATER_COLUMNS) if _has_later_columns(db) else "NULL, NULL"
-    rows = db.execute(f"SELECT {_COLUMNS}, {later} FROM images ORDER BY coalesce(position, id), id")
-    return [
-        Record(id, os.fsdecode(name), page, _places(folder, absolute, relative), *rest)
-        for id, name, page, absolute, relative, *rest in rows
-    ]
+    return list(Catalogue(db, folder))
 
 
 def _has_later_columns(db: sqlite3.Connection) -> bool:
@@ -181,16 +200,6 @@ def write_record(db: sqlite3.Connection, record: Record, folder: Path) -> Record
     )
     note_change(db)
     return replace(record, id=made.lastrowid)
-
-
-def delete_records(db: sqlite3.Connection, records: list[Record]) -> None:
-    """Delete them, and the features and pixels that no image has any longer."""
-    db.executemany("DELETE FROM images WHERE id = ?", [(record.id,) for record in records])
-    db.execute(
-        "DELETE FROM features WHERE digest NOT IN (SELECT digest FROM images WHERE digest NOTNULL)"
-    )
-    if records:
-        note_change(db)
 
 
 def digests_with_hidden_pixels(db: sqlite3.Connection) -> set[bytes]:

@@ -8,11 +8,13 @@ import json
 import math
 import os
 import sqlite3
+import struct
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
@@ -20,6 +22,7 @@ from urllib.parse import quote
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.routing import POSTING_BYTES, are_intact
 from .._util.files import PathLike
 from ..corpus import OutdatedError
 from ..reading.locks import ForkSafeLock
@@ -29,13 +32,27 @@ VERSION = 2
 _APPLICATION_ID = b"CVPT"
 _SQLITE = b"SQLite format 3\0"
 _POLL_SECONDS = 0.2  # SQLite's own waiting is deaf to Ctrl-C
+_CHECKED_WHOLE = 32 * 2**20  # bytes: a larger file is checked as it is read
 
 _LAYOUT = ("PRAGMA page_size = 16384", "PRAGMA auto_vacuum = FULL")  # removed images leave the file
 _WRITING = ("PRAGMA foreign_keys = ON", "PRAGMA secure_delete = ON", "BEGIN EXCLUSIVE")
 # docs/collections.md describes the tables.
+SINCE_VERSION_1 = (
+    """CREATE TABLE pictures (
+        image BLOB REFERENCES features ON DELETE CASCADE, number INTEGER, summary BLOB NOT NULL,
+        PRIMARY KEY (image, number))""",
+    """CREATE TABLE looks (
+        digest BLOB PRIMARY KEY REFERENCES features ON DELETE CASCADE, arrays BLOB NOT NULL)""",
+    "CREATE TABLE centres (id INTEGER PRIMARY KEY, arrays BLOB NOT NULL)",
+    "CREATE TABLE segments (id INTEGER PRIMARY KEY, arrays BLOB NOT NULL)",
+    """CREATE TABLE postings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, segment INTEGER NOT NULL, number INTEGER NOT NULL,
+        bytes BLOB NOT NULL, UNIQUE (segment, number))""",
+    "CREATE INDEX work_by_partner ON work (shelf, substr(key, 9, 8))",
+    f"PRAGMA user_version = {VERSION}",
+)
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
-    f"PRAGMA user_version = {VERSION}",
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
     "CREATE TABLE features (digest BLOB PRIMARY KEY, arrays BLOB NOT NULL)",
     """CREATE TABLE pixels (
@@ -49,6 +66,7 @@ _SCHEMA = (
     "CREATE INDEX images_by_path ON images (absolute)",
     """CREATE TABLE work (
         shelf TEXT NOT NULL, key BLOB NOT NULL, arrays BLOB NOT NULL, PRIMARY KEY (shelf, key))""",
+    *SINCE_VERSION_1,
 )
 
 Arrays = Sequence[NDArray[Any]]
@@ -80,19 +98,19 @@ def _header(path: Path) -> bytes:
         return _headers[path]
 
 
-def uri_of(path: PurePath) -> str:
+def uri_of(path: PurePath, mode: str = "rw") -> str:
     """Opens without creating. SQLite refuses a host, so a network share's is part of the path."""
     text = quote(os.fsencode(path.as_posix()), safe="/:")
-    return f"file://{'' if text.startswith('/') else '/'}{text}?mode=rw"
+    return f"file://{'' if text.startswith('/') else '/'}{text}?mode={mode}"
 
 
 @contextmanager
-def _connection(path: Path) -> Iterator[sqlite3.Connection]:
+def _connection(path: Path, mode: str) -> Iterator[sqlite3.Connection]:
     with _lock():
         _transactions[path] += 1
     try:
         opened = sqlite3.connect(
-            uri_of(path), timeout=_POLL_SECONDS, isolation_level=None, uri=True
+            uri_of(path, mode), timeout=_POLL_SECONDS, isolation_level=None, uri=True
         )
         with closing(opened) as db:
             yield db
@@ -106,7 +124,7 @@ class Database:
 
     def __init__(self, path: PathLike, create: bool, timeout: float) -> None:
         self.name, self.path = os.fsdecode(path), Path(os.path.realpath(path))
-        self._timeout, self._sound = timeout, False
+        self.timeout, self._sound, self._mode = timeout, False, "rw"
         if create and not self.path.exists():
             self.path.touch()
         if self.path.exists() and not self.path.is_file():
@@ -122,6 +140,13 @@ class Database:
             raise BadCollectionError(f"{self.name} is not a cvpattern collection: it is empty")
         if empty:
             self._create()
+
+    @classmethod
+    def view(cls, path: Path, timeout: float) -> "Database":
+        """For another machine. It never writes, even to undo a write that seems cut short."""
+        view = cls.__new__(cls)
+        view.name, view.path, view.timeout, view._mode = str(path), path, timeout, "ro"
+        return view
 
     def _check_format(self, header: bytes) -> None:
         if not header.startswith(_SQLITE) or header[68:72] != _APPLICATION_ID:
@@ -149,28 +174,32 @@ class Database:
         with self._transaction(*_WRITING) as db:
             yield db
 
-    def check(self) -> None:
-        """Read the whole file once, so that a damaged one is never written to."""
-
-        def first_fault(_: None) -> str:
-            with self.reading() as db:
-                return str(db.execute("PRAGMA quick_check(1)").fetchone()[0])
-
-        if self._sound:
+    def check(self, whole: bool = False) -> None:
+        """So that a damaged file is not written to. Once, and only the catalogue of a large one."""
+        if self._sound and not whole:
             return
-        [fault] = Runner(1).map("Checking", first_fault, [None], 1)  # on a thread, for Ctrl-C
-        if fault != "ok":
-            raise self.damaged(fault.splitlines()[-1])
-        with self.reading() as db:
-            for table in ("features", "pixels", "work"):
-                if not all(_is_intact(row[0]) for row in db.execute(f"SELECT arrays FROM {table}")):
+        whole = whole or self.path.stat().st_size <= _CHECKED_WHOLE
+
+        def first_fault(scope: str) -> str:
+            with self.reading() as db:
+                return str(db.execute(f"PRAGMA quick_check({scope})").fetchone()[0])
+
+        # Before 3.33, SQLite checks no single table.
+        tables = ["images", "settings"] * (sqlite3.sqlite_version_info >= (3, 33))
+        scopes = ["1"] if whole else tables
+        for fault in Runner(1).map(None, first_fault, scopes, 0):  # on a thread, for Ctrl-C
+            if fault != "ok":
+                raise self.damaged(fault.splitlines()[-1])
+        if whole:
+            with self.reading() as db:
+                if not _checksums_hold(db):
                     raise self.damaged("a checksum is wrong")
         self._sound = True
 
     @contextmanager
     def _transaction(self, *opening: str) -> Iterator[sqlite3.Connection]:
         try:
-            with _connection(self.path) as db:
+            with _connection(self.path, self._mode) as db:
                 for statement in opening:
                     self._patiently(db, statement)
                 yield db
@@ -179,7 +208,7 @@ class Database:
             raise self._explained(error) from error
 
     def _patiently(self, db: sqlite3.Connection, statement: str) -> None:
-        deadline = time.monotonic() + self._timeout
+        deadline = time.monotonic() + self.timeout
         while True:
             try:
                 db.execute(statement)
@@ -192,7 +221,7 @@ class Database:
         match _code(error):
             case sqlite3.SQLITE_BUSY:
                 return TimeoutError(
-                    f"{self.name} is still locked by another process after {self._timeout:g} s"
+                    f"{self.name} is still locked by another process after {self.timeout:g} s"
                 )
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 return OSError(
@@ -214,10 +243,44 @@ class Database:
 
     def unpack(self, packed: bytes) -> list[NDArray[Any]]:
         """The arrays that :func:`pack` was given, as read-only views of ``packed``."""
-        try:
+        with self.decoding():
             return unpack(packed)
-        except (ValueError, TypeError) as error:
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Within it, a value that makes no sense is damage."""
+        try:
+            yield
+        except (ValueError, TypeError, struct.error) as error:
             raise self.damaged(error) from None
+
+
+def stretches_of(blob: sqlite3.Blob, spans: Iterable[Sequence[int]]) -> list[bytes]:
+    """From each start to its stop, without reading the pages between them."""
+    sliced: Any = blob  # the stubs know of single bytes only
+    return [sliced[start:stop] for start, stop in spans]
+
+
+def is_current(db: sqlite3.Connection) -> bool:
+    """Whether it has the tables of this version. One that cannot be upgraded lacks some."""
+    return bool(db.execute("PRAGMA user_version").fetchone() == (VERSION,))
+
+
+def _checksums_hold(db: sqlite3.Connection) -> bool:
+    def values(column: str, *tables: str) -> Iterator[Any]:
+        return (row[0] for table in tables for row in db.execute(f"SELECT {column} FROM {table}"))
+
+    def are_postings(row: object) -> bool:
+        return isinstance(row, bytes) and not len(row) % POSTING_BYTES and are_intact([row])
+
+    checks = [map(_is_intact, values("arrays", "features", "pixels", "work"))]
+    if is_current(db):
+        checks += [
+            map(_is_intact, values("arrays", "looks", "centres", "segments")),
+            map(_is_intact, values("summary", "pictures")),
+            map(are_postings, values("bytes", "postings")),
+        ]
+    return all(map(all, checks))
 
 
 def _code(error: sqlite3.Error) -> int:
@@ -233,8 +296,18 @@ def pack(arrays: Arrays) -> bytes:
     layout = json.dumps([[array.dtype.str, array.shape] for array in arrays]).encode()
     parts = [layout + b" " * (-(len(layout) + 5) % 8) + b"\n"]
     parts += [array.tobytes() + bytes(-array.nbytes % 8) for array in arrays]
-    body = b"".join(parts)
+    return sealed(b"".join(parts))
+
+
+def sealed(body: bytes) -> bytes:
     return zlib.crc32(body).to_bytes(4) + body
+
+
+def opened(packed: bytes) -> memoryview:
+    """What :func:`sealed` was given."""
+    if not _is_intact(packed):
+        raise ValueError("a checksum is wrong")
+    return memoryview(packed)[4:]
 
 
 def _is_intact(packed: object) -> bool:
@@ -244,13 +317,20 @@ def _is_intact(packed: object) -> bool:
 
 
 def unpack(packed: bytes) -> list[NDArray[Any]]:
-    if not _is_intact(packed):
-        raise ValueError("a checksum is wrong")
-    start, arrays = packed.index(b"\n", 4) + 1, []
-    for dtype, shape in json.loads(packed[4:start]):
-        arrays.append(np.frombuffer(packed, dtype, math.prod(shape), start).reshape(shape))
-        start += arrays[-1].nbytes + -arrays[-1].nbytes % 8
-    return arrays
+    opened(packed)
+    layout = packed[4 : packed.index(b"\n", 4) + 1]
+    return [np.frombuffer(packed, *place).reshape(shape) for shape, place in _places(layout)]
+
+
+@lru_cache(64)  # many small records have one layout
+def _places(layout: bytes) -> list[tuple[list[int], tuple[np.dtype[Any], int, int]]]:
+    """The shape of each array; and its dtype, size and start."""
+    start, places = 4 + len(layout), []
+    for name, shape in json.loads(layout):
+        dtype, size = np.dtype(name), math.prod(shape)
+        places.append((shape, (dtype, size, start)))
+        start += size * dtype.itemsize + -size * dtype.itemsize % 8
+    return places
 
 
 def settings_in(db: sqlite3.Connection) -> dict[str, str]:

@@ -20,8 +20,9 @@ from ..results.model import Result
 from ..results.verdicts import judged, read_verdicts
 from ..runtime import Progress, Runner, runner_for
 from .adding import Changes, Update
-from .catalogue import READING, Record, delete_records, read_records
+from .catalogue import READING, Record, read_records
 from .database import Database, is_collection
+from .forgetting import forget
 from .stored import StoredCorpus
 from .upgrading import upgrade
 
@@ -61,7 +62,7 @@ class Collection:
         self._held: StoredCorpus | None = StoredCorpus(Database(path, create, timeout), detail)
         self._name = os.fsdecode(path)
         with library_settings():
-            upgrade(self._database, self._checked_detail(detail))
+            upgrade(self._corpus, self._checked_detail(detail))
 
     def __enter__(self) -> "Collection":
         return self
@@ -132,13 +133,14 @@ class Collection:
         runner = runner_for(threads, progress, client)
         with library_settings():
             given = None if masks is None else Masks(masks)
-            update = Update(self._database, self._checked_detail(detail), given)
+            update = Update(self._corpus.store, self._checked_detail(detail), given)
             gathered = gather(images)
             entries = [entry for entry in gathered if not isinstance(entry, Extracted)]
             if len(entries) < len(gathered):
                 raise TypeError("a collection keeps pixels too, so it needs images, not Features")
             check_entries(entries, given or Masks(None), strict)
             changes = update.run(entries, strict, runner)
+            self._corpus.update_index(runner)
         if not (changes.added or changes.changed or changes.moved or changes.unchanged):
             raise ValueError(nothing_usable(changes.skipped, "the inputs"))
         warn_of_skipped(changes.skipped)
@@ -179,14 +181,16 @@ class Collection:
                 if not found:
                     raise ValueError(f"{self._name} has no image at {name!r}")
                 chosen |= dict.fromkeys(found)
-            delete_records(db, list(chosen))
+            forget(self._corpus.store, db, list(chosen))
+        self._corpus.update_index(Runner())
         return [record.shown for record in chosen if record.digest]
 
     def prune(self) -> list[str]:
         """Forget the images whose files are gone, and return their names."""
         with self._database.writing() as db:
             gone = [record for record in read_records(db, self.path.parent) if record.missing]
-            delete_records(db, gone)
+            forget(self._corpus.store, db, gone)
+        self._corpus.update_index(Runner())
         return [record.name for record in gone if record.digest]
 
     def discover(self, *, rebuild: bool = False, **options: Any) -> Result:

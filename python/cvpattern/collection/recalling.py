@@ -1,6 +1,6 @@
 """The pipeline's costly steps, each done only where the collection has no answer yet.
 
-Cells, links and outlines are stored under a hash of all that they depend on, so a stored one is
+Links and outlines are stored under a hash of all that they depend on, so a stored one is
 what a fresh run would compute. Proposals are the one approximation: an image keeps those that it
 made before later images came, and relies on these to find it.
 """
@@ -14,21 +14,24 @@ from itertools import product
 import numpy as np
 
 from .._core.verified import EVIDENCE, PROPOSAL
-from .._util.arrays import Doubles, Ints
+from .._util.arrays import Doubles
 from ..features.pictures import Picture
-from ..neighbours import Partition
 from ..options.verified import VerifiedOptions
 from ..runtime import Runner
-from ..verified.index import Index, assign, train_partition
+from ..verified.index import Index, distinct
 from ..verified.linking import Pair
 from ..verified.outlines import OutlineTask
 from ..verified.proposing import Proposed, Proposer, Search
 from ..verified.records import Link, Proposals
 from ..verified.stages import Stages
-from .cache import WorkCache
-from .database import Arrays
+from .cache import WorkCache, touching
+from .database import Arrays, Database
+from .indexing import DRIFT, stored_index, update_index
+from .segments import drift, name_of, names_in, packed_names
+from .snapshot import Snapshot
 
-_DRIFT = 1 / 3  # the share of the features that may come or go before the partition is made anew
+_FEW = 1 / 8  # share of the pictures, whose search is not worth moving the index to a cluster
+_END = 8  # bytes of each picture's digest with which the key of a pair starts
 _SEARCHES = [
     Search.of(VerifiedOptions(mirror=mirror, negatives=negatives, within_image=within))
     for mirror, negatives, within in product((True, False), repeat=3)
@@ -42,7 +45,7 @@ def _section(kind: str, search: Search) -> str:
 
 def forget_all(cache: WorkCache) -> None:
     kinds = product(("proposals", "series", "links", "outlines"), _SEARCHES)
-    cache.forget("partition", "cells", *(_section(kind, search) for kind, search in kinds))
+    cache.forget("searched", *(_section(kind, search) for kind, search in kinds))
 
 
 def _names(pictures: Sequence[Picture]) -> list[int]:
@@ -55,72 +58,60 @@ def _names(pictures: Sequence[Picture]) -> list[int]:
     return names
 
 
-def stored_links(cache: WorkCache, pictures: Sequence[Picture]) -> Iterator[Link]:
+class StoredLinks:
     """The links that any discovery has left between these pictures, numbered as they are."""
-    number = {picture.digest: index for index, picture in reversed(list(enumerate(pictures)))}
-    for search in _SEARCHES:
-        for ends, *arrays in cache.everything(_section("links", search)):
-            a, b = (number.get(end.tobytes()) for end in ends)
-            if a is not None and b is not None:
-                yield from _links(a, b, arrays)
+
+    def __init__(self, database: Database, pictures: Sequence[Picture]) -> None:
+        self._database, self._pictures = database, pictures
+        self._numbers = {pictures[n].digest: n for n in distinct(pictures, range(len(pictures)))}
+
+    def starting_in(self, picture: int) -> list[Link]:
+        sections = (_section("links", search) for search in _SEARCHES)
+        found = []
+        for ends, *arrays in touching(
+            self._database, sections, self._pictures[picture].digest[:_END]
+        ):
+            a, b = (self._numbers.get(end.tobytes()) for end in ends)
+            for link in _links(a, b, arrays) if a is not None and b is not None else ():
+                found += [each for each in (link, link.reversed()) if each.a == picture]
+        return found
 
 
 class Recalling(Stages):
     def __init__(
-        self, pictures: Sequence[Picture], search: Search, runner: Runner, *, cache: WorkCache
+        self,
+        pictures: Sequence[Picture],
+        search: Search,
+        runner: Runner,
+        *,
+        cache: WorkCache,
+        snapshot: Snapshot,
     ) -> None:
         super().__init__(pictures, search, runner)
         self._cache, self._names = cache, np.array(_names(pictures), np.int64)
         self._numbers = {name: number for number, name in enumerate(self._names.tolist())}
+        self._snapshot, self._searching = snapshot, 1.0  # the share of the pictures that search
+        self._forget_outgrown()
 
-    def index(self, targets: Sequence[int]) -> Index:
-        partition, cells = self.cells()
-        return Index(self.pictures, targets, partition, [cells[i] for i in targets], self.runner)
+    def _forget_outgrown(self) -> None:
+        """Every image then searches again, among all that have come since they all last did."""
+        now, then = set(map(name_of, self.pictures)), self._cache.get("searched", b"")
+        if then is None or drift(set(names_in(then[0])), now) > DRIFT:
+            self._cache.forget(*(_section("proposals", search) for search in _SEARCHES))
+            self._cache.put("searched", b"", [packed_names(sorted(now))])
 
-    def cells(self) -> tuple[Partition, list[Ints]]:
-        """The partition, and the cells of each picture."""
-        partition = self._partition()
-
-        def make(absent: list[int]) -> Iterator[Arrays]:
-            arrays = [self.pictures[image].descriptors for image in absent]
-            return ([cells] for cells in assign(partition, arrays, self.runner))
-
-        tag = _hash(partition)
-        stored = self._cache.recall(
-            "cells", [tag + picture.digest for picture in self.pictures], make
-        )
-        return partition, [cells for (cells,) in stored]
-
-    def _drift(self) -> float:
-        """The share of the features that the stored partition was not made for."""
-        if (stored := self._cache.get("partition", b"")) is None:
-            return 1
-        then = set(map(tuple, stored[0].tolist()))
-        now = set(zip(self._numbers, map(len, self.pictures), strict=True))
-        return float(sum(n for _, n in then ^ now) / max(1, sum(n for _, n in then | now)))
-
-    def _partition(self) -> Partition:
-        if self._drift() > _DRIFT:
-            self._retrain()
-        stored = self._cache.get("partition", b"")
-        assert stored is not None
-        return Partition(*stored[1:])  # type: ignore[arg-type]
-
-    def _retrain(self) -> None:
-        """Every image then searches again, among all that have come since it last did."""
-        made = train_partition([each.descriptors for each in self.pictures], self.runner.threads)
-        instances = np.column_stack([self._names, [len(picture) for picture in self.pictures]])
-        self._cache.forget("cells", *(_section("proposals", search) for search in _SEARCHES))
-        self._cache.put("partition", b"", [instances, made.branches, made.starts, made.centres])
+    def index(self, targets: Sequence[int], few: bool = False) -> Index:
+        # A first discovery is a fresh run, however the collection has grown before.
+        exact = self._searching == 1
+        with self._cache.saving():
+            update_index(self._snapshot, self.runner, exact)
+        runner = self.runner.local if few or self._searching < _FEW else self.runner
+        return stored_index(self._snapshot, self.pictures, targets, runner, exact)
 
     def propose(
         self, proposer: Proposer, queries: Sequence[int], targets: Sequence[int]
     ) -> Iterable[Proposed]:
         section = _section("proposals", self.search)
-        drift = self._drift()
-        # A first discovery is a fresh run, even if a search has made a partition before.
-        if drift > _DRIFT or (drift and next(self._cache.everything(section), None) is None):
-            self._retrain()
 
         def key(picture: int) -> bytes:
             return proposer.name.encode() + int(self._names[picture]).to_bytes(8)
@@ -132,6 +123,7 @@ class Recalling(Stages):
             if stored and self._numbers.keys() >= set(stored[0].tolist()):
                 found[picture] = self._proposals(stored)
         if absent := [picture for picture in queries if picture not in found]:
+            self._searching = len(absent) / len(queries)
             for picture, proposals in proposer.propose(absent, targets):
                 found[picture] = proposals
                 self._cache.put(section, key(picture), self._arrays(proposals))
@@ -162,7 +154,8 @@ class Recalling(Stages):
         def key(a: int, b: int, proposals: Proposals) -> bytes:
             rows = np.frombuffer(bytearray(proposals.tobytes()), PROPOSAL)
             rows["picture"] = rows["picture"] == b  # numbers change as images come
-            return hashlib.sha256(ends(a, b) + bytes([a == b]) + rows.tobytes()).digest()[:16]
+            whole = hashlib.sha256(ends(a, b) + bytes([a == b]) + rows.tobytes()).digest()[:16]
+            return b"".join(self.pictures[end].digest[:_END] for end in (a, b)) + whole
 
         def make(absent: list[int]) -> Iterator[Arrays]:
             chosen = [pairs[index] for index in absent]

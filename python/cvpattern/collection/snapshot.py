@@ -1,24 +1,18 @@
-"""A collection as it was at one moment, in memory."""
+"""A collection as it was at one moment: its rows, and the summary of each picture."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from functools import partial
 
 from .._util.text import count, first_few, printable
 from .._util.warnings import warn
 from ..corpus import Entry, Indexed
-from ..features.pictures import Picture, PixelCache, flattened
+from ..features.pictures import Picture
 from ..reading import Source, UnreadableImageError
-from ..runtime import Runner
-from ..verified.proposing import Search
 from .adding import check_detail
-from .cache import WorkCache
-from .catalogue import Record, read_records
-from .contents import StoredPixels, read_picture
+from .catalogue import Catalogue, Record
 from .database import Database, settings_in
-from .recalling import Recalling, stored_links
-
-if TYPE_CHECKING:
-    from ..verified.lookup import Gallery
+from .store import Store
 
 
 class StaleCollectionWarning(UserWarning):
@@ -27,53 +21,61 @@ class StaleCollectionWarning(UserWarning):
 
 @dataclass(eq=False)
 class Snapshot:
-    database: Database
+    store: Store
     revision: str | None = None
     detail: str | None = None  # None while there are no features
-    records: list[Record] = field(default_factory=list)
     pictures: dict[bytes, Picture] = field(default_factory=dict)  # by digest
-    pixels: PixelCache = field(default_factory=PixelCache)
-    _gallery: "tuple[int, list[Record], Gallery] | None" = None
+    _catalogue: Catalogue | None = None
+
+    @property
+    def database(self) -> Database:
+        return self.store.database
+
+    @property
+    def catalogue(self) -> Catalogue:
+        assert self._catalogue
+        return self._catalogue
 
     def refreshed(self) -> "Snapshot":
-        """This one or, if images have come or gone, one that shares the rest with it."""
+        """This one, unless something has changed."""
         with self.database.reading() as db:
             revision = settings_in(db).get("revision")
             if revision == self.revision:
                 return self
-            records = read_records(db, self.database.path.parent)
-            pictures = {
-                digest: self.pictures[digest]
-                if digest in self.pictures
-                else read_picture(db, StoredPixels(self.database, self.pixels, digest))
-                for digest in dict.fromkeys(record.digest for record in records if record.digest)
-            }
+            catalogue = Catalogue(db, self.database.path.parent)
+            pictures = self.store.pictures(db, dict.fromkeys(filter(None, catalogue.digests)))
             detail = check_detail(self.database, db, None) if pictures else None
-        return Snapshot(self.database, revision, detail, records, pictures, self.pixels)
+        return Snapshot(self.store, revision, detail, pictures, catalogue)
 
-    def entry(self, record: Record) -> Indexed:
-        assert record.digest
-        picture = self.pictures[record.digest]
-        pixels = StoredPixels(self.database, self.pixels, record.digest)
-        source, digest = record.source(picture.full_size), (record.origin or b"").hex() or None
-        return Indexed(record.shown, source, picture, pixels.working, digest, bool(record.mask))
+    def indexed(self, records: Sequence[Record]) -> Iterator[Indexed]:
+        pictures = [self.pictures[record.digest or b""] for record in records]
+        for record, picture, look in zip(
+            records, pictures, self.store.looks(pictures), strict=True
+        ):
+            yield Indexed(
+                record.shown,
+                record.source(picture.full_size),
+                picture,
+                partial(self.store.working, picture.digest),
+                record.origin.hex() if record.origin else None,
+                look.glimpse,
+                look.stencil if record.mask else None,
+            )
 
     def stencil_of(self, source: Source) -> bytes | None:
         """The mask that the collection has for this content, so that a query shows no more."""
-        for record in self.records:
-            same = (record.origin or b"").hex() == source.digest and record.page == source.page
-            if same and record.mask and record.digest:
-                return self.entry(record).working().stencil
-        return None
+        same = self.catalogue.with_origin(bytes.fromhex(source.digest or ""))
+        masked = [each for each in same if each.page == source.page and each.mask and each.digest]
+        return next((entry.stencil for entry in self.indexed(masked[:1])), None)
 
     def entries(self) -> list[Entry]:
         """What ``gather`` would give for the images, had it read them too."""
-        self.warn_of_stale([record for record in self.records if record.digest])
+        records = list(self.catalogue)
+        self.warn_of_stale(usable := [record for record in records if record.digest])
+        indexed = self.indexed(usable)
         return [
-            UnreadableImageError(record.shown, record.reason)
-            if record.reason
-            else self.entry(record)
-            for record in self.records
+            UnreadableImageError(record.shown, record.reason) if record.reason else next(indexed)
+            for record in records
         ]
 
     def warn_of_stale(self, records: list[Record]) -> None:
@@ -88,23 +90,3 @@ class Snapshot:
                     f"({first_few(names, 3)}); what was indexed is used"
                 )
                 warn(printable(message), StaleCollectionWarning)
-
-    def gallery(self, runner: Runner) -> "tuple[list[Record], Gallery]":
-        """The record of each picture, and what searches those. Made once."""
-        if self._gallery is None or self._gallery[0] != runner.threads:
-            from ..verified.lookup import Gallery
-
-            usable = [record for record in self.records if record.digest]
-            pictures, images = flattened([self.pictures[each.digest or b""] for each in usable])
-            records = [usable[image] for image in images]
-            with WorkCache(self.database) as cache:
-                stages = Recalling(pictures, Search((0,), False), runner, cache=cache)
-                partition, cells = stages.cells()
-                links = list(stored_links(cache, pictures))
-            gallery = Gallery(pictures, partition, cells, links, runner.threads)
-            self._gallery = runner.threads, records, gallery
-        return self._gallery[1:]
-
-    def forget_links(self) -> None:
-        """After a discovery, a search has new links to follow."""
-        self._gallery = None

@@ -1,58 +1,87 @@
-"""From a collection of version 0.1, which kept what masks hide and took pages for photographs."""
+"""From version 0.1, which kept what masks hide, took pages for photographs and had no index."""
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from .._util.warnings import warn
-from ..features.pictures import PixelCache
 from ..layout.cutting import cut_working
 from ..layout.cuttings import Role
 from ..reading.hiding import smoothed_over, untouched
+from ..reading.working import WorkingImage
 from ..runtime import Runner
 from . import catalogue
-from .contents import EXTRACTION, Content, StoredPixels, content_of, read_picture, write_content
-from .database import VERSION, Database, Writer, settings_in
+from .contents import (
+    EXTRACTION,
+    Content,
+    content_of,
+    summarised,
+    working_of,
+    write_content,
+    write_summaries,
+)
+from .database import SINCE_VERSION_1, Database, Writer, is_current, settings_in
+from .stored import StoredCorpus
+from .summaries import summary_of
 
 _FIRST_EXTRACTION = "1"
 
 
-def upgrade(database: Database, detail: str) -> None:
+def upgrade(corpus: StoredCorpus, detail: str) -> None:
     """It needs no image files. Each image is committed as it is done, so a later call resumes."""
+    database = corpus.database
     with database.reading() as db:
         if settings_in(db).get("extraction") != _FIRST_EXTRACTION:
             return
         masked = catalogue.digests_with_hidden_pixels(db)
-        digests = [digest for (digest,) in db.execute("SELECT digest FROM features")]
+        done = "WHERE digest NOT IN (SELECT digest FROM looks)" if is_current(db) else ""
+        digests = [digest for (digest,) in db.execute(f"SELECT digest FROM features {done}")]
     try:
         with database.writing() as db:
-            db.execute(f"PRAGMA user_version = {VERSION}")
+            for statement in () if is_current(db) else ("DELETE FROM work", *SINCE_VERSION_1):
+                db.execute(statement)
+            db.execute("DELETE FROM centres")  # an index of features that may yet change
         with Writer(database) as writer:
-            remake = partial(_remade, database, detail, masked)
-            remade = Runner().map("Upgrading", remake, digests, len(digests))
-            for digest, content in zip(digests, remade, strict=True):
-                if content:
-                    writer.write(partial(_exchange, digest, content))
-            writer.write(_finish)
+            remake = partial(_upgraded, database, detail, masked)
+            for change in Runner().map("Upgrading", remake, digests, len(digests)):
+                writer.write(change)
+        corpus.update_index(Runner())
+        with database.writing() as db:
+            db.execute("REPLACE INTO settings VALUES ('extraction', ?)", (EXTRACTION,))
     except OSError as error:
         still = "still holds the pixels under its masks" if masked else "cannot be upgraded"
         warn(f"{database.name} {still}, and its pages are searched as photographs: {error}")
 
 
-def _remade(database: Database, detail: str, masked: set[bytes], digest: bytes) -> Content | None:
-    """None if it is as it should be."""
-    pixels = StoredPixels(database, PixelCache(), digest)
+def _upgraded(
+    database: Database, detail: str, masked: set[bytes], digest: bytes
+) -> Callable[[sqlite3.Connection], None]:
+    query = (
+        "SELECT f.arrays, p.arrays FROM features f JOIN pixels p USING (digest) WHERE digest = ?"
+    )
     with database.reading() as db:
-        if read_picture(db, pixels).placing.role is not Role.PHOTO:
-            return None
-    image = pixels.working()
+        row = db.execute(query, (digest,)).fetchone()
+    if row is None:  # another process was first
+        return lambda db: None
+    with database.decoding():
+        stored = summarised(digest, *row)
+    if summary_of(stored.summaries[0]).placing.role is Role.PHOTO and (
+        content := _remade(working_of(stored.pixels, 0), detail, digest in masked)
+    ):
+        return partial(_exchange, digest, content)
+    return partial(write_summaries, content=stored)
+
+
+def _remade(image: WorkingImage, detail: str, masked: bool) -> Content | None:
+    """None if it is as it should be."""
     # A masked image may share the picture of one that has no mask.
-    if digest in masked and image.allowed is not None:
+    if masked and image.allowed is not None:
         allowed = untouched(image.allowed, image.full_size, image.size)
         image = replace(image, pixels=smoothed_over(image.pixels, allowed), allowed=allowed)
     cuttings = cut_working(image, detail)
     # Descriptors reach across a mask's edge, so those are made anew too.
-    changed = digest in masked or cuttings[0].placing.role is not Role.PHOTO
+    changed = masked or cuttings[0].placing.role is not Role.PHOTO
     return content_of(cuttings) if changed else None
 
 
@@ -61,11 +90,7 @@ def _exchange(old: bytes, content: Content, db: sqlite3.Connection) -> None:
     db.execute(
         "UPDATE features SET arrays = ? WHERE digest = ?", (content.features, content.digest)
     )
-    db.execute("DELETE FROM pixels WHERE digest = ?", (content.digest,))
+    for rows in ("pixels WHERE digest", "looks WHERE digest", "pictures WHERE image"):
+        db.execute(f"DELETE FROM {rows} = ?", (content.digest,))
     write_content(db, content)
     catalogue.note_upgraded(db, old, content.digest)
-    db.execute("DELETE FROM work")  # it was done on the old features
-
-
-def _finish(db: sqlite3.Connection) -> None:
-    db.execute("REPLACE INTO settings VALUES ('extraction', ?)", (EXTRACTION,))

@@ -26,6 +26,9 @@ class FileCorpus:
     def stages(self, rebuild: bool) -> AbstractContextManager[MakeStages]:
         return nullcontext(Stages)
 
+    def index(self, *_: object) -> None:
+        return None
+
     @cached_property
     def _gathered(self) -> list[Entry]:
         """Once, as the inputs may be an iterator. All that is extracted already is Features."""

@@ -28,7 +28,6 @@ from .seeing import (
     see_features,
     see_glimpse,
     see_picture,
-    stored_glimpse,
     working_pixels,
 )
 
@@ -77,7 +76,9 @@ class Intake:
             raise ValueError('method="whole-image" compares pixels, which Features do not have')
         self._cache = PixelCache(_COMPARED_BYTES)
         describe = partial(see_glimpse, detail=self.detail)
-        return self._read(describe, partial(map, stored_glimpse), _GLIMPSES_PER_TASK)
+        return self._read(
+            describe, lambda entries: (e.glimpse for e in entries), _GLIMPSES_PER_TASK
+        )
 
     def surviving(self, seen: list[T], work: Callable[[list[T]], R]) -> R:
         """``work`` on what was read, and again without the images that it could not read anew."""
@@ -130,9 +131,9 @@ class Intake:
             usable, lost = len(described), len(self.skipped)
             for entry in entries:
                 if isinstance(entry, Indexed):
-                    seen = next(recalled)
-                    glimpse = seen if isinstance(seen, Glimpse) else stored_glimpse(entry)
-                    answer: Seen | UnreadableImageError = Seen(seen, entry.digest, None, glimpse)
+                    answer: Seen | UnreadableImageError = Seen(
+                        next(recalled), entry.digest, None, entry.glimpse
+                    )
                 else:
                     answer = next(answers)
                 if not isinstance(answer, UnreadableImageError):
@@ -262,7 +263,7 @@ def attempts(
     block = min(block, 1 + len(tasks) // (16 * runner.threads))
     blocks = [tasks[start : start + block] for start in range(0, len(tasks), block)]
     attempt, here = partial(_attempt, describe), runner.local is runner
-    done = runner.map("Reading", partial(_each, attempt), blocks, len(blocks))
+    done = runner.map("Reading", partial(_each, attempt), blocks, len(blocks), keep=True)
     for answer, task in zip(chain.from_iterable(done), tasks, strict=True):
         # A worker that lacks a mount or an extra must not cost an image.
         if isinstance(answer, UnreadableImageError) and not here:
@@ -301,8 +302,7 @@ def image_info(
         source = entry.pinned() if entry.size == size else replace(entry.pinned(), size=size)
         digest = source.digest
     elif isinstance(entry, Indexed):
-        source, digest = entry.source, entry.digest
-        stencil = entry.working().stencil if entry.masked else None
+        source, digest, stencil = entry.source, entry.digest, entry.stencil
     parts = seen.with_parts if isinstance(seen, Picture) else (seen,)
     features = sum(len(each) for each in parts if not isinstance(each, Glimpse))
     return ImageInfo(

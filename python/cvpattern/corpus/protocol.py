@@ -1,6 +1,6 @@
 """What discovery asks of a set of images."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
@@ -9,6 +9,9 @@ from ..features import Features
 from ..features.pictures import Picture
 from ..reading import Source, UnreadableImageError
 from ..reading.working import WorkingImage
+from ..relations.subjects import Glimpse
+from ..runtime import OutOfReachError, Runner
+from ..verified.index import Index
 from ..verified.stages import MakeStages
 
 R = TypeVar("R")
@@ -25,7 +28,8 @@ class Indexed:
     picture: Picture
     working: Callable[[], WorkingImage]
     digest: str | None  # as ImageInfo.digest
-    masked: bool
+    glimpse: Glimpse
+    stencil: bytes | None  # as ImageInfo.mask
 
 
 Entry = Source | Features | Indexed | UnreadableImageError
@@ -45,16 +49,24 @@ class Corpus(Protocol):
     def stages(self, rebuild: bool) -> AbstractContextManager[MakeStages]:
         """The costly steps of one discovery within it. With ``rebuild``, they recall nothing."""
 
+    def index(
+        self, pictures: Sequence[Picture], targets: Sequence[int], runner: Runner, rebuild: bool
+    ) -> Index | None:
+        """What it has stored for a search among ``targets``, if they are its own."""
+
 
 class OutdatedError(OSError):
     """Another process removed an image of a corpus that this one was about to use."""
 
 
 def retrying(run: Callable[[], R]) -> R:
-    """``run`` again, on the images that are left, if some are removed from under it."""
+    """``run`` again, on the images that are left, if some are removed from under it.
+
+    Likewise if a worker has to be sent what it was to read by itself.
+    """
     for _ in range(_ATTEMPTS - 1):
         try:
             return run()
-        except OutdatedError:
+        except (OutdatedError, OutOfReachError):
             continue
     return run()

@@ -16,7 +16,6 @@ from ..relations.subjects import (
     glimpse_of_source,
     glimpse_of_working,
 )
-from .protocol import Indexed
 
 
 class Seen(NamedTuple):
@@ -54,10 +53,6 @@ def see_glimpse(image: Source, mask: Source | None, detail: str) -> Seen:
     image = image.pinned()
     glimpse = glimpse_of_source(image, mask, detail)
     return Seen(glimpse, image.digest, _stencil(mask, glimpse.full_size, detail), glimpse)
-
-
-def stored_glimpse(entry: Indexed) -> Glimpse:
-    return glimpse_of_working(entry.working().for_core(), entry.picture.full_size)
 
 
 def working_pixels(

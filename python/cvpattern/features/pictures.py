@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -20,6 +20,7 @@ from ..neighbours import nearest
 from ..reading import Size, Source
 from ..reading.hiding import from_stencil
 from ..reading.working import WorkingImage, read_working, resized_keypoints, resizing, working_size
+from ..runtime import Bulky, Held
 from .extraction import QUICK, TYPE, Recipe, sift
 from .model import Features
 
@@ -30,13 +31,27 @@ _SMOOTH, _PLAIN = 0.008, 0.001  # features for each pixel: of a strip, and of an
 _CACHE_BYTES = 400 * 2**20
 
 
-@dataclass(frozen=True, eq=False)
-class Picture:
-    """Features at the working size. See cpp/features/picture.h."""
+class Described(NamedTuple):
+    """The features of a picture. See cpp/features/picture.h."""
 
     keypoints: Floats
     descriptors: Bytes  # RootSIFT
     isolation: Ints
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self)
+
+
+Cached = TypeVar("Cached", Bytes, Described)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """At the working size. Its features and pixels may lie in a file, or on a worker."""
+
+    count: int  # of its features
+    described: Callable[[], Described]
     size: Size  # the working size
     full_size: Size  # of its image
     digest: bytes  # of the content: equal for exact duplicates
@@ -45,7 +60,15 @@ class Picture:
     parts: tuple["Picture", ...] = ()  # that were cut out of it, and have the features there
 
     def __len__(self) -> int:
-        return len(self.keypoints)
+        return self.count
+
+    @property
+    def keypoints(self) -> Floats:
+        return self.described().keypoints
+
+    @property
+    def descriptors(self) -> Bytes:
+        return self.described().descriptors
 
     @property
     def with_parts(self) -> tuple["Picture", ...]:
@@ -76,37 +99,37 @@ class Picture:
 
     def subset(self, kept: Flags) -> "Picture":
         """With only those of its features."""
-        names = "keypoints", "descriptors", "isolation"
-        return replace(self, **{name: getattr(self, name)[kept] for name in names})
+        keypoints, descriptors, isolation = self.described()
+        own = Described(keypoints[kept], descriptors[kept], isolation[kept])
+        return replace(self, count=len(own.keypoints), described=Held(own))
 
     def in_image(self, points: np.ndarray) -> Doubles:
         return np.asarray(points * self.to_image.diagonal()[:2] + self.to_image[:2, 2])
 
     def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None, bool, bool]:
         pixels = self.pixels() if self.pixels else None
-        features = self.keypoints, self.descriptors, self.isolation
-        return *features, self.size, pixels, self.placing.typeset, self.smooth
+        return *self.described(), self.size, pixels, self.placing.typeset, self.smooth
 
 
 class PixelCache:
-    """The working images used last, up to a fixed number of bytes.
+    """The working images, or the features, used last, up to a fixed number of bytes.
 
     Sent to another process, it becomes the one cache that all tasks there share.
     """
 
     def __init__(self, capacity: int = _CACHE_BYTES) -> None:
         self._capacity, self._used = capacity, 0
-        self._images: OrderedDict[bytes, Bytes] = OrderedDict()
+        self._images: OrderedDict[bytes, Bytes | Described] = OrderedDict()
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_process, ()
 
-    def get(self, digest: bytes, load: Callable[[], Bytes]) -> Bytes:
+    def get(self, digest: bytes, load: Callable[[], Cached]) -> Cached:
         with self._lock:
             if digest in self._images:
                 self._images.move_to_end(digest)
-                return self._images[digest]
+                return cast(Cached, self._images[digest])
         pixels = load()
         with self._lock:
             if self._images.setdefault(digest, pixels) is pixels:
@@ -217,9 +240,8 @@ def _picture(
     descriptors = _root_sift(raw)
     # Each feature finds itself first.
     isolation = nearest(descriptors, descriptors, _core.ISOLATION_RANK + 1).distance[:, -1].copy()
-    return Picture(
-        keypoints.astype(np.float32), descriptors, isolation, size, full_size, digest, pixels
-    )
+    described = Described(keypoints.astype(np.float32), descriptors, isolation)
+    return Picture(len(keypoints), Bulky(described, digest), size, full_size, digest, pixels)
 
 
 def _root_sift(raw: Bytes) -> Bytes:

@@ -2,12 +2,22 @@
 
 from typing import TYPE_CHECKING
 
-from .threads import Progress, Runner, ShardingRunner, thread_count
+from .threads import Progress, Runner, thread_count
+from .values import Bulky, Held, OutOfReachError, Stored
 
 if TYPE_CHECKING:
     from distributed import Client
 
-__all__ = ["Progress", "Runner", "ShardingRunner", "runner_for", "thread_count"]
+__all__ = [
+    "Bulky",
+    "Held",
+    "OutOfReachError",
+    "Progress",
+    "Runner",
+    "Stored",
+    "runner_for",
+    "thread_count",
+]
 
 
 def runner_for(threads: int | None, progress: Progress | None, client: "Client | None") -> Runner:

@@ -1,15 +1,15 @@
-"""Running tasks on threads. ``map`` and ``keep`` are all that stages know of a runner."""
+"""Running tasks on threads. Stages know no more of a runner than this class shows."""
 
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import reduce
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from .._util.checks import check_integer
+from .values import Held
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,23 +29,11 @@ def thread_count(threads: int | None) -> int:
     return min(cores or 1, 4096 if quota == "max" else math.ceil(int(quota) / int(period)))
 
 
-class Parts(Generic[T]):
-    """Large objects that stay where they were made, and answer questions there."""
-
-    def __init__(self, makers: Iterable[Callable[[], T]], each: Callable[..., Any] = map) -> None:
-        self._parts, self._each = [make() for make in makers], each
-
-    def ask(self, question: Callable[[T], R], merge: Callable[[R, R], R]) -> R:
-        """The merged answers of all parts. Any number of threads may ask at once."""
-        answers: Iterable[R] = self._each(question, self._parts)
-        return reduce(merge, answers)
-
-
 class Runner:
     """Runs tasks on threads of this process."""
 
     places = 1  # processes that share the work
-    threads_per_part = 1  # for one question to a part, when each of our threads asks one
+    tasks_at_once = 1  # of those from `later` that it takes to keep them all busy
 
     def __init__(self, threads: int | None = None, progress: Progress | None = None) -> None:
         if progress and not callable(progress):
@@ -53,27 +41,52 @@ class Runner:
                 f"progress must be a function of (stage, done, total), not {progress!r}"
             )
         self.threads = thread_count(threads)
+        self.threads_per_task = self.threads  # that one from `later` may use
         self.progress = progress or (lambda stage, done, total: None)
 
     def map(
-        self, stage: str, function: Callable[[T], R], tasks: Iterable[T], total: int
+        self,
+        stage: str | None,
+        function: Callable[[T], R],
+        tasks: Iterable[T],
+        total: int,
+        *,
+        keep: bool = False,
     ) -> Iterator[R]:
-        """``function`` of each task, in order. Tasks are drawn only a little ahead of need."""
-        self.progress(stage, 0, total)
-        for done, answer in enumerate(self._run(function, tasks), start=1):
-            self.progress(stage, done, total)
+        """``function`` of each task, in order. Tasks are drawn only a little ahead of need.
+
+        Without a stage, no progress is reported. With ``keep``, what is :class:`Bulky` in the
+        answers stays where it was made, until it is called for.
+        """
+        if stage:
+            self.progress(stage, 0, total)
+        for done, answer in enumerate(self._run(function, tasks, keep), start=1):
+            if stage:
+                self.progress(stage, done, total)
             yield answer
 
-    def keep(self, makers: Sequence[Callable[[], T]]) -> Parts[T]:
-        """What ``makers`` make, spread over the places."""
-        return Parts(makers)
+    def later(
+        self, function: Callable[..., R], *arguments: object, place: int | None = None
+    ) -> Callable[[], R]:
+        """Start a task, if possible in that place. Its answer stays there until it is called for.
+
+        The tasks that are given it, in any of their arguments, fetch it from there.
+        """
+        return Held(function(*arguments))
+
+    def each_later(
+        self, count: int, function: Callable[..., list[Any]], *arguments: object
+    ) -> list[Callable[[], Any]]:
+        """As :meth:`later`, for ``count`` answers that go to different places."""
+        answers = self.later(function, *arguments)
+        return [self.later(_item, answers, index) for index in range(count)]
 
     @property
     def local(self) -> "Runner":
         """For tasks that must run in this process."""
         return self
 
-    def _run(self, function: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
+    def _run(self, function: Callable[[T], R], tasks: Iterable[T], keep: bool) -> Iterator[R]:
         pool = ThreadPoolExecutor(self.threads, thread_name_prefix="cvpattern")
         running: deque[Future[R]] = deque()
         finished = False
@@ -90,12 +103,5 @@ class Runner:
             pool.shutdown(wait=finished, cancel_futures=True)
 
 
-class ShardingRunner(Runner):
-    """Gives each thread a part, for when one question at a time must keep all threads busy."""
-
-    def __init__(self, threads: int) -> None:
-        super().__init__(threads)
-        self.places = threads
-
-    def keep(self, makers: Sequence[Callable[[], T]]) -> Parts[T]:
-        return Parts(makers, self._run)
+def _item(answers: Callable[[], list[T]], index: int) -> T:
+    return answers()[index]

@@ -13,11 +13,10 @@ import numpy as np
 from .._core import verified as _core
 from .._util.arrays import Doubles, Ints
 from ..features.pictures import MIN_FEATURES, Picture
-from ..neighbours import Partition
-from ..runtime import Runner, ShardingRunner
+from ..runtime import Runner
 from . import regions
 from .identical import IdenticalProposer
-from .index import Index, LoneIndex
+from .index import Index, MemoryIndex
 from .kinds import group
 from .linking import pairs_of, verify
 from .proposing import Search, proposal_for
@@ -27,43 +26,22 @@ from .votes import propose
 
 _NEIGHBOURS = 16
 _CROWD = 14  # occurrences of one part of the query that may take up all its features' neighbours
-_MAX_SHARDS = 4  # each repeats the choice of cells
 _FAIR = 5  # matches in a proposal: more than chance usually gives
 _DOUBTS, _OPINIONS = 3, 2  # pictures that get a second look, and the finds compared with each
 _GUESSES = 2  # from stored links, for each place in a picture
 
 
 class Gallery:
-    """What stays in memory between searches."""
+    """The pictures that are searched. ``links_from`` gives the stored links that start in one."""
 
     def __init__(
-        self,
-        pictures: Sequence[Picture],
-        partition: Partition,
-        cells: Sequence[Ints],
-        links: Sequence[Link],
-        threads: int,
+        self, pictures: Sequence[Picture], index: Index, links_from: Callable[[int], list[Link]]
     ) -> None:
-        self._runner = ShardingRunner(min(threads, _MAX_SHARDS))
-        self.pictures, self._partition, self._cells = pictures, partition, cells
-        self.features = sum(map(len, pictures))
+        self.pictures, self.links_from = pictures, links_from
+        self.index = index.with_neighbours(_NEIGHBOURS)
         self.copies: dict[bytes, list[int]] = defaultdict(list)  # the index has the first of each
         for image, picture in enumerate(pictures):
             self.copies[picture.digest].append(image)
-        self.links: dict[int, list[Link]] = defaultdict(list)  # by their image a
-        for link in links:
-            self.links[link.a].append(link)
-            self.links[link.b].append(link.reversed())
-        self.index = self.index_without([])
-
-    def index_without(self, found: Sequence[Link]) -> Index:
-        """An index of the features that lie outside these links."""
-        pictures, cells = list(self.pictures), list(self._cells)
-        for link in found:
-            picture = pictures[link.b]
-            kept = ~regions.holds(link.region_b, picture.keypoints[:, :2], picture.size)
-            pictures[link.b], cells[link.b] = picture.subset(kept), cells[link.b][kept]
-        return Index(pictures, range(len(pictures)), self._partition, cells, self._runner)
 
 
 class Lookup:
@@ -91,20 +69,19 @@ class Lookup:
         same = self._gallery.copies.get(asked.digest, [])
         self._take([p for _, p in IdenticalProposer(self.pictures).propose([self._query], same)])
         while len(asked) >= MIN_FEATURES:
-            lone = LoneIndex(index, self._search.variants, _NEIGHBOURS)
             pictures = [*self._gallery.pictures, asked]
-            [(_, proposals)] = propose(pictures, [self._query], lone, self._search, self._runner)
+            [(_, proposals)] = propose(pictures, [self._query], index, self._search, self._runner)
             direct = new = self._take([proposals])
             while new:
-                stored = self._gallery.links
-                new = self._take([g for x in new for g in self._leads(x, stored.get(x.b, ()))])
+                stored = self._gallery.links_from
+                new = self._take([g for x in new for g in self._leads(x, stored(x.b))])
             self._take(list(self._second_opinions(proposals)))
             # More may lie behind the finds where these crowd. Search there again without them.
             crowded = _crowded(direct)
             if not len(crowded):
                 break
             asked = asked.subset(regions.holds(crowded, asked.keypoints[:, :2], asked.size))
-            index = self._gallery.index_without(self._links)
+            index = index.without((link.b, link.region_b) for link in self._links)
         return self._patterns
 
     def copies_of(self, link: Link) -> list[int]:
@@ -148,7 +125,7 @@ class Lookup:
         fair = dict.fromkeys(proposals["picture"][proposals["support"] >= _FAIR].tolist())
         best = [used.link for pattern in self._patterns[:1] for used in pattern.links[:_OPINIONS]]
         for other in [other for other in fair if not self._found[other]][:_DOUBTS]:
-            index = Index.build(self.pictures, [other], Runner(1))
+            index = MemoryIndex(self.pictures, [other], Runner(1))
             for known in best:
                 pictures, seen = list(self.pictures), self.pictures[known.b]
                 pictures[known.b] = seen.subset(

@@ -16,6 +16,7 @@ from .proposing import Proposed, Search
 from .records import Link, Pattern
 from .scenes import Scenes, in_two_waves
 from .second_look import inherited, needed_spares, one_of_each_series, whole_pages
+from .sides import Sides
 from .stages import MakeStages, Stages
 
 
@@ -30,24 +31,23 @@ def run(
     pictures, numbers = flattened(images)
     stages = make_stages(pictures, Search.of(options), runner)
     everything = range(len(pictures))
-    sets: list[tuple[Sequence[int], Sequence[int]]] = [(everything, everything)]
-    if split is not None:
+    if split is None:
+        sides = None
+        proposed = [
+            p for e in stages.proposers() for p in stages.propose(e, everything, everything)
+        ]
+    else:
         first = [picture for picture in everything if numbers[picture] < split]
         second = [picture for picture in everything if numbers[picture] >= split]
-        sets = [(first, second), (second, first)]
-    proposed = [
-        found
-        for proposer in stages.proposers()
-        for queries, targets in sets
-        for found in stages.propose(proposer, queries, targets)
-    ]
-    patterns = _find_patterns(stages, numbers, proposed, None if split is None else set(sets[0][0]))
+        sides = Sides(stages, first, second)
+        proposed = sides.proposed()
+    patterns = _find_patterns(stages, numbers, proposed, sides)
     tasks = [task for pattern in patterns for task in tasks_of(pictures, pattern)]
     return findings(pictures, numbers, patterns, stages.outline(tasks))
 
 
 def _find_patterns(
-    stages: Stages, images: Sequence[int], proposed: Sequence[Proposed], first_set: set[int] | None
+    stages: Stages, images: Sequence[int], proposed: Sequence[Proposed], sides: Sides | None
 ) -> list[Pattern]:
     """Links and groups, in rounds: each grouping shows what else is worth verifying."""
     pictures = stages.pictures
@@ -58,7 +58,7 @@ def _find_patterns(
         return [
             (a, b, proposals)
             for a, b, proposals in pairs_of(chosen)
-            if first_set is None or (a in first_set) != (b in first_set)
+            if sides is None or (a in sides.first) != (b in sides.first)
         ]
 
     def verified(pairs: Iterable[Pair]) -> list[Link]:
@@ -82,6 +82,8 @@ def _find_patterns(
     across_series = stages.propose_among(chosen) if len(chosen) > 1 else ()
     wanted = pairs_in([*needed_spares(pictures, patterns, spares), *across_series])
     add(news(wanted))
+    while sides and (behind := sides.behind_crowds(patterns)):
+        add(news(pairs_in(behind)))
     add(news(pairs_in(inherited(patterns))))
     pages = verified(pairs_in(whole_pages(pictures, images, patterns)))
     add([link for link in pages if kind_of(pictures, link) == "object"])

@@ -12,6 +12,7 @@ from .linking import Pair, verify
 from .outlines import OutlineTask, outline_all
 from .proposing import Proposed, Proposer, Search
 from .records import Link
+from .routing import build_index
 from .signatures import SignatureProposer
 from .votes import VoteProposer, propose
 
@@ -23,13 +24,13 @@ class Stages:
         self.pictures, self.search, self.runner = pictures, search, runner
 
     def proposers(self) -> list[Proposer]:
-        # The index's shards may lie on a cluster; their answers are sifted here.
-        votes = VoteProposer(self.pictures, self.index, self.search, self.runner.local)
+        votes = VoteProposer(self.pictures, self.index, self.search, self.runner)
         signatures = SignatureProposer(self.pictures, self.search, self.runner)
         return [votes, signatures, IdenticalProposer(self.pictures)]
 
-    def index(self, targets: Sequence[int]) -> Index:
-        return Index.build(self.pictures, targets, self.runner)
+    def index(self, targets: Sequence[int], few: bool = False) -> Index:
+        """With ``few``, so few pictures will search it that it is not worth moving."""
+        return build_index(self.pictures, targets, self.runner)
 
     def propose(
         self, proposer: Proposer, queries: Sequence[int], targets: Sequence[int]
@@ -38,9 +39,9 @@ class Stages:
 
     def propose_among(self, chosen: Sequence[int]) -> Iterable[Proposed]:
         """The votes of a search that sees only these pictures."""
-        index = Index.build(self.pictures, chosen, self.runner)
+        index = build_index(self.pictures, chosen, self.runner)
         across = replace(self.search, within_image=False)
-        return propose(self.pictures, chosen, index, across, self.runner.local)
+        return propose(self.pictures, chosen, index, across, self.runner)
 
     def verify(self, pairs: Sequence[Pair]) -> Iterable[list[Link]]:
         return verify(self.pictures, pairs, self.runner)

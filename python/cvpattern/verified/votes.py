@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,9 +24,26 @@ _CLOSER_LOOKS = 2  # for each picture, at those that it is most like
 _LIKE = 0.3  # of the likeness of the nearest: what is less alike is not worth a closer look
 _CLEAR = 20  # support of a proposal that needs none
 _GUESSES = 6  # that are kept of each
-_FEATURES_AT_ONCE = 1_600_000  # searched by all threads together: each costs some 300 bytes
-_ROUNDS = 4  # but no more than this share of all, so that a small set needs little memory
-_MIN_BLOCK = 200_000  # for one thread, though: smaller blocks fetch the cells too often
+_PER_TASK = 16  # pictures whose votes are counted
+
+
+class _Matches(NamedTuple):
+    """Those of a picture's neighbours in one variant that may vote."""
+
+    features: Ints
+    others: Ints  # the pictures that they lie in,
+    matched: Ints  # and their features there
+    alike: list[int]  # the pictures that hold most of the near ones,
+    likeness: np.ndarray  # and by how much these beat the last ones in all
+
+
+class _Ballot(NamedTuple):
+    """All that the proposals of one picture depend on."""
+
+    number: int
+    picture: Picture
+    candidates: list[np.ndarray]  # for each variant
+    alike: list[tuple[int, Picture]]
 
 
 @dataclass
@@ -49,74 +68,88 @@ def propose(
     runner: Runner,
 ) -> Iterator[Proposed]:
     """Each of ``numbers``, with the links to indexed pictures, or to itself, that it proposes."""
-    features = sum(len(pictures[number]) for number in numbers)
-    at_once = max(min(_FEATURES_AT_ONCE, features // _ROUNDS), _MIN_BLOCK * runner.threads)
-    count = runner.threads * (1 + features // at_once)
-    blocks = [
-        [(int(number), pictures[number]) for number in block]
-        for block in np.array_split(numbers, max(1, min(count, len(numbers))))
-    ]
-    for found in runner.map(
-        "Searching", partial(_propose_block, pictures, index, search), blocks, len(blocks)
-    ):
-        yield from found
+    for block, matches in index.search(pictures, numbers, search.variants, _matches):
+        flat = [each for own in matches for each in own]
+        keypoints = index.keypoints(
+            np.concatenate([each.others for each in flat]),
+            np.concatenate([each.matched for each in flat]),
+        )
+        matched = iter(np.split(keypoints, np.cumsum([len(each.others) for each in flat])))
+        ballots = (
+            _Ballot(
+                number,
+                picture,
+                [
+                    _candidates(each.features, each.others, variant, next(matched))
+                    for each, variant in zip(own, search.variants, strict=True)
+                ],
+                [] if picture.placing.typeset else _most_alike(pictures, own[0]),
+            )
+            for (number, picture), own in zip(block, matches, strict=True)
+        )
+        step = min(_PER_TASK, 1 + len(block) // (4 * runner.threads))
+        count = -(-len(block) // step)
+        tasks = (list(islice(ballots, step)) for _ in range(count))
+        for found in runner.map(None, partial(_count_each, search), tasks, count):
+            yield from found
 
 
-def _propose_block(
-    pictures: Sequence[Picture], index: Index, search: Search, block: Sequence[tuple[int, Picture]]
-) -> list[Proposed]:
-    candidates: list[list[np.ndarray]] = [[] for _ in block]
-    likeness: list[tuple[np.ndarray, np.ndarray]] = []
-    for variant in search.variants:
-        near, start = index.search(block, variant), 0
-        for (number, picture), found in zip(block, candidates, strict=True):
-            rows = slice(start, start := start + len(picture))
-            feature, rank = _distinctive(near.distance[rows], picture.isolation)
-            numbers = near.image[rows][feature, rank]
-            matched = index.keypoints(numbers, near.feature[rows][feature, rank])
-            found.append(_candidates(feature, numbers, variant, matched))
-            if not variant:
-                likeness.append(_likeness(near.image[rows], near.distance[rows]))
-            if search.within_image:
-                found.append(_own_candidates(number, picture, variant))
-    proposed = []
-    for (number, picture), found, alike in zip(block, candidates, likeness, strict=True):
-        proposals = _core.propose(number, picture.keypoints, np.concatenate(found))
-        clear = proposals["picture"][proposals["support"] >= _CLEAR]
-        unclear = [other for other in _most_alike(pictures, *alike) if other not in clear]
-        closer = [
-            match_pair(number, picture, other, pictures[other])
-            for other in unclear[: 0 if picture.placing.typeset else _CLOSER_LOOKS]
-        ]
-        for each in closer:
-            each["spare"] = 1
-        proposed.append((number, np.concatenate([proposals, *closer])))
-    return proposed
+def _matches(near: neighbours.Neighbours, isolation: Ints, variant: int) -> _Matches:
+    feature, rank = _distinctive(near.distance, isolation)
+    others = near.image[feature, rank]
+    # The keypoints of a picture with too few votes need not be read.
+    _, place, votes = np.unique(others, return_inverse=True, return_counts=True)
+    kept = (votes[place] >= _core.MIN_VOTES) & (others >= 0)
+    feature, rank = feature[kept].astype(np.int32), rank[kept]
+    alike = ([], np.zeros(0)) if variant else _likeness(near.image, near.distance)
+    return _Matches(feature, others[kept], near.feature[feature, rank], *alike)
 
 
-def _likeness(others: Ints, distance: Ints) -> tuple[np.ndarray, np.ndarray]:
-    """The pictures that hold neighbours, and by how much these beat the last ones in all."""
+def _count_each(search: Search, ballots: Sequence[_Ballot]) -> list[Proposed]:
+    return [(ballot.number, _count(search, *ballot)) for ballot in ballots]
+
+
+def _count(
+    search: Search,
+    number: int,
+    picture: Picture,
+    candidates: list[np.ndarray],
+    alike: list[tuple[int, Picture]],
+) -> Proposals:
+    own = search.variants if search.within_image else ()
+    candidates = [*candidates, *(_own_candidates(number, picture, variant) for variant in own)]
+    proposals = _core.propose(number, picture.keypoints, np.concatenate(candidates))
+    clear = proposals["picture"][proposals["support"] >= _CLEAR]
+    unclear = [(other, partner) for other, partner in alike if other not in clear]
+    closer = [match_pair(number, picture, *each) for each in unclear[:_CLOSER_LOOKS]]
+    for each in closer:
+        each["spare"] = 1
+    return np.concatenate([proposals, *closer])
+
+
+def _likeness(others: Ints, distance: Ints) -> tuple[list[int], np.ndarray]:
     margin = 1 - np.sqrt(distance[:, :2] / np.maximum(distance[:, -1:], 1))
     numbers, place = np.unique(others[:, :2], return_inverse=True)
-    return numbers[numbers >= 0], np.bincount(place.ravel(), margin.ravel() ** 2)[numbers >= 0]
-
-
-def _most_alike(
-    pictures: Sequence[Picture], numbers: np.ndarray, likeness: np.ndarray
-) -> list[int]:
+    likeness = np.bincount(place.ravel(), margin.ravel() ** 2)[numbers >= 0]
     best = np.argsort(-likeness, kind="stable")[:8]
-    scaled = likeness[best] / np.sqrt([len(pictures[number]) for number in numbers[best]])
+    return numbers[numbers >= 0][best].tolist(), likeness[best]
+
+
+def _most_alike(pictures: Sequence[Picture], matches: _Matches) -> list[tuple[int, Picture]]:
+    scaled = matches.likeness / np.sqrt([len(pictures[number]) for number in matches.alike])
     order = np.argsort(-scaled, kind="stable")[:3]
-    return [int(numbers[best[rank]]) for rank in order if scaled[rank] >= _LIKE * scaled.max()]
+    numbers = [matches.alike[rank] for rank in order if scaled[rank] >= _LIKE * scaled.max()]
+    return [(number, pictures[number]) for number in numbers]
 
 
 def match_pair(number: int, picture: Picture, other: int, partner: Picture) -> Proposals:
     """The proposals from matching two pictures alone, where no others take up the neighbours."""
-    near = neighbours.nearest(picture.descriptors, partner.descriptors, 8)
-    feature, rank = _distinctive(near.distance, picture.isolation)
+    own, its = picture.described(), partner.described()
+    near = neighbours.nearest(own.descriptors, its.descriptors, 8)
+    feature, rank = _distinctive(near.distance, own.isolation)
     found = near.feature[feature, rank]
-    candidates = _candidates(feature, other, 0, partner.keypoints[found])[found >= 0]
-    return _core.propose(number, picture.keypoints, candidates)[:_GUESSES]
+    candidates = _candidates(feature, other, 0, its.keypoints[found])[found >= 0]
+    return _core.propose(number, own.keypoints, candidates)[:_GUESSES]
 
 
 def _distinctive(distance: Ints, isolation: Ints) -> tuple[np.ndarray, ...]:
