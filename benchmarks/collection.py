@@ -1,6 +1,6 @@
 """What a collection costs and saves, on a folder of images.
 
-python benchmarks/collection.py FOLDER [--late 10] [--stages] [--kills 20] [--keep DIR]
+python benchmarks/collection.py FOLDER [--late 10] [--kills 20] [--keep DIR]
 
 All but a few images are indexed and discovered; then the few are added. Each step is a whole
 process, timed against a fresh `cvpattern discover FOLDER`. Then come searches in the open
@@ -15,14 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cvpattern
-from cvpattern.runtime import Runner
-from cvpattern.verified.index import Index, assign, train_partition
 from timing import default_extraction
 
 COMMAND = [sys.executable, "-m", "cvpattern"]
@@ -79,33 +76,6 @@ def searches(images: list[Path], file: Path) -> None:
         )
 
 
-def stages(images: list[Path], file: Path) -> None:
-    """What docs/cluster.md works from: the CPU time of each stage, and of a search in shards."""
-    spent: Counter[str] = Counter()
-    last = time.process_time()
-
-    def progress(stage: str, done: int, total: int) -> None:
-        nonlocal last
-        before, last = last, time.process_time()
-        spent[stage if done else "(between stages)"] += last - before
-
-    cvpattern.discover(images, progress=progress)
-    progress("", 0, 0)
-    for stage, seconds in spent.items():
-        print(f"{stage:<34}{1000 * seconds / len(images):8.1f} CPU ms an image")
-    views = list(cvpattern.Collection(file, create=False)._snapshot().views.values())
-    print(f"features: {sum(map(len, views)) / len(views):.0f} an image")
-    runner, block = Runner(), list(enumerate(views[:100]))
-    partition = train_partition(views, runner.threads)
-    cells = list(assign(partition, views, runner))
-    for runner.places in (1, 2, 8):
-        index = Index(views, range(len(views)), partition, cells, runner)
-        cpu = sum(timed(partial(index.search, block, variant))[1] for variant in (0, 1))
-        print(
-            f"neighbours in {runner.places} shards: {1000 * cpu / len(block):.1f} CPU ms an image"
-        )
-
-
 def kills(images: list[Path], count: int, scratch: Path) -> None:
     """Half of the kills hit indexing, and half discovery."""
     chance, counts = random.Random(2), [0]
@@ -137,7 +107,6 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--late", type=int, default=10, help="images to add afterwards; 0 skips")
-    parser.add_argument("--stages", action="store_true", help="also time each stage")
     parser.add_argument("--kills", type=int, default=0)
     parser.add_argument(
         "--keep", type=Path, help="a new folder to leave fresh.json and grown.json in"
@@ -150,8 +119,6 @@ def main() -> None:
         if args.late:
             growth(images, args.late, scratch)
             searches(images, scratch / "growing.cvp")
-            if args.stages:
-                stages(images, scratch / "growing.cvp")
         if args.kills:
             kills(images, args.kills, scratch)
 

@@ -13,13 +13,15 @@ _LAUNCHER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)
 """
 
 
 class Cost(NamedTuple):
     seconds: float
     megabytes: float  # the peak
+    cpu: float  # seconds
 
     def __str__(self) -> str:
         return f"{duration(self.seconds)}, {self.megabytes:,.0f} MB"

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -13,10 +14,11 @@ import pytest
 
 import cvpattern
 from archives import same, sizes, write_figures, write_scenes
+from cvpattern.collection import store
 from cvpattern.features.pictures import _cache_of_process
-from cvpattern.neighbours import Shard
 from cvpattern.results.saving import to_json
 from cvpattern.runtime import cluster as cluster_module
+from cvpattern.verified.postings import Postings
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +66,36 @@ def test_pages_and_figures_give_the_same_result(client, tmp_path):
     assert same(collection.discover(client=client), result)
 
 
-def test_each_worker_holds_a_share_of_the_descriptors(client, scans, local):
+@pytest.fixture
+def traffic(monkeypatch):
+    """All that the client sends and fetches from now on."""
+    moved, runner = bytearray(), cluster_module.ClusterRunner
+    submit, result = runner._submit, runner._result
+
+    def sending(self, *inputs, **options):
+        moved.extend(b"".join(each for each in inputs if isinstance(each, bytes)))
+        return submit(self, *inputs, **options)
+
+    def fetching(self, future):
+        moved.extend(pickle.dumps(answer := result(self, future)))
+        return answer
+
+    monkeypatch.setattr(runner, "_submit", sending)
+    monkeypatch.setattr(runner, "_result", fetching)
+    return moved
+
+
+def share_of_descriptors_and_pixels(collection, data):
+    pictures = collection._corpus.snapshot().pictures.values()
+    rows = [row for each in pictures for row in (each.descriptors[9], each.pixels()[99])]
+    return sum(row.tobytes() in data for row in rows) / len(rows)
+
+
+def test_each_worker_holds_a_share_of_the_descriptors(client, tmp_path):
     def held(dask_worker):
-        parts = dask_worker.data.values()
-        return [p.__sizeof__() // 2 for p in parts if isinstance(getattr(p, "value", 0), Shard)]
+        lists = [each for each in dask_worker.data.values() if isinstance(each, list) and each]
+        firsts = [each[0][0] for each in lists if type(each[0]) is tuple]
+        return [len(each.rows) for each in firsts if isinstance(each, Postings)]
 
     shares = []
 
@@ -75,20 +103,49 @@ def test_each_worker_holds_a_share_of_the_descriptors(client, scans, local):
         if stage == "Searching" and done == total:
             shares.extend(client.run(held).values())
 
-    assert same(cvpattern.discover(scans, client=client, progress=look), local)
-    descriptors = 128 * sum(image.features for image in local.images)
+    write_scenes(tmp_path, 36)
+    result = cvpattern.discover(tmp_path, client=client, progress=look)
+    assert same(result, cvpattern.discover(tmp_path))
+    features = sum(image.features for image in result.images)
     assert [len(share) for share in shares] == [1, 1]
-    assert all(0.4 * descriptors < size < 0.7 * descriptors for [size] in shares)
+    assert all(0.3 * features < size < 0.7 * features for [size] in shares)
 
 
-def test_workers_need_neither_the_collection_nor_its_files_to_discover(client, scans, tmp_path):
+def test_descriptors_and_pixels_pass_the_client_by(client, scans, local, tmp_path, traffic):
+    collection = cvpattern.Collection(tmp_path / "a.cvp")
+    collection.add(scans)
+    assert same(cvpattern.discover(scans, client=client), local)
+    assert same(collection.discover(client=client), local)
+    assert traffic
+    assert share_of_descriptors_and_pixels(collection, traffic) == 0
+
+
+def test_against_gives_the_same_result(client, scans, tmp_path, monkeypatch):
+    new = list(write_scenes(tmp_path, 1, seed=1))
+    (collection := cvpattern.Collection(tmp_path / "a.cvp")).add(scans)
+    for many in (0, 1000):
+        monkeypatch.setattr("cvpattern.verified.sides._MANY", many)
+        expected = cvpattern.discover(new, against=scans)
+        assert sizes(expected) == [17]
+        for other in (scans, collection):
+            assert same(cvpattern.discover(new, against=other, client=client), expected)
+
+
+def test_workers_need_neither_the_collection_nor_its_files_to_discover(
+    client, tmp_path, monkeypatch, traffic
+):
     write_scenes(tmp_path / "scans", 5)
     fresh = cvpattern.discover(tmp_path / "scans")
     collection = cvpattern.Collection(tmp_path / "a.cvp")
     collection.add(tmp_path / "scans", client=client)
     shutil.rmtree(tmp_path / "scans")
+    elsewhere = store._store_of_worker, (tmp_path / "unmounted.cvp", 0)
+    monkeypatch.setattr(store.Store, "__reduce__", lambda self: elsewhere)
+    traffic.clear()
     with pytest.warns(UserWarning, match="is missing"):
         assert same(collection.discover(client=client), fresh)
+    assert share_of_descriptors_and_pixels(collection, traffic) == 1
+    assert not (tmp_path / "unmounted.cvp").exists()
 
 
 def test_the_command_line(cluster, scans, local):

@@ -7,7 +7,7 @@ from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 def as_given(path: str | os.PathLike[str]) -> Path:
     """The absolute path, with its links left as they are: two ways to one file are two paths."""
-    whole = Path(path).absolute()
+    whole = (path if isinstance(path, Path) else Path(path)).absolute()
     if ".." not in whole.parts:
         return whole
     tidy = Path(os.path.normpath(whole))
@@ -31,7 +31,10 @@ def way_from(folder: Path, file: Path) -> str:
 
 def places_from(folder: Path, stored: Iterable[str | Path]) -> tuple[Path, ...]:
     """Where the stored paths lead from ``folder``, each place once."""
-    return tuple(dict.fromkeys(Path(os.path.normpath(folder / path)) for path in stored))
+    # As text first, since a collection does this for every image.
+    tidy = dict.fromkeys(os.path.normpath(os.path.join(folder, path)) for path in stored)  # noqa: PTH118
+    places = tuple(map(Path, tidy))
+    return tuple(dict.fromkeys(places)) if places[1:] else places
 
 
 def locate(places: Sequence[Path], suits: Callable[[Path], bool]) -> Path | None:

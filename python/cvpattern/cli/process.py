@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from .._util.memory import of_glibc
 from .console import INTERRUPTED
 
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # from glibc's malloc.h
@@ -32,9 +33,7 @@ def own_process() -> Iterator[None]:
 
 def keep_freed_memory() -> None:
     """Have glibc reuse large blocks: SIFT otherwise faults in a new pyramid for every image."""
-    import ctypes
-
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that glibc accepts
-        mallopt(_M_TRIM_THRESHOLD, 512 << 20)
-        mallopt(_M_TOP_PAD, 64 << 20)
+    mallopt = of_glibc("mallopt")
+    mallopt(_M_MMAP_THRESHOLD, 32 << 20)  # the most that glibc accepts
+    mallopt(_M_TRIM_THRESHOLD, 512 << 20)
+    mallopt(_M_TOP_PAD, 64 << 20)

@@ -60,6 +60,11 @@ class Record:
         return self.path or self.name, self.page
 
     @property
+    def untouched(self) -> bool:
+        """Whether one look shows it to be neither missing nor outdated."""
+        return self.path is None or (self.stamp is not None and stamp_of(self.path) == self.stamp)
+
+    @property
     def missing(self) -> bool:
         """Whether the file is known to be gone, and not merely out of reach."""
         return self.path is not None and _is_gone(self.path)
@@ -78,7 +83,9 @@ class Record:
     def shown(self) -> str:
         """The name as it was given, while that leads to the file; else the file's path."""
         path = self.path
-        if path is None or stamp_of(path) is None or is_same_file(self.name, path):
+        if path is None or os.path.join(os.getcwd(), self.name) == str(path):  # noqa: PTH109, PTH118
+            return self.name
+        if stamp_of(path) is None or is_same_file(self.name, path):
             return self.name
         if parsed(self.name).name != path.name:  # a name of the user's own, from a mapping
             return self.name

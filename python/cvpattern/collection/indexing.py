@@ -11,6 +11,7 @@ import numpy as np
 
 from .._core.routing import POSTING_BYTES
 from .._util.arrays import Ints
+from .._util.memory import return_freed_memory
 from ..corpus import OutdatedError
 from ..features.pictures import Picture, flattened
 from ..neighbours import Partition
@@ -27,7 +28,7 @@ from .snapshot import Snapshot
 DRIFT = 1 / 3  # the share of the features that may come or go before the partition is made anew
 _SMALL = 65_536  # features, for which that takes a moment, and so is done after every change
 _GROWTH = 2  # a segment is over this many times as large as the next, so there are few
-_SORTED = 32 * ROW  # postings that are put in order at once, and written in one transaction
+_SORTED = 16 * ROW  # postings that are put in order at once, and written in one transaction
 
 
 def update_index(snapshot: Snapshot, runner: Runner, exact: bool = False) -> None:
@@ -74,7 +75,9 @@ class _Update:
             return
         while kept and features_in(kept[-1].names) <= _GROWTH * features_in(new):
             new |= names.intersection(kept.pop().names)
+        return_freed_memory()
         segment = self._written(listing.partition, sorted(new))
+        return_freed_memory()
         with self._writing() as db:
             query = "SELECT count(*) FROM postings WHERE segment = ?"
             if db.execute(query, (segment.id,)).fetchone() != (segment.rows,):

@@ -15,6 +15,7 @@ import numpy as np
 
 from .._core.verified import EVIDENCE, PROPOSAL
 from .._util.arrays import Doubles
+from .._util.memory import return_freed_memory
 from ..features.pictures import Picture
 from ..options.verified import VerifiedOptions
 from ..runtime import Runner
@@ -127,6 +128,7 @@ class Recalling(Stages):
             for picture, proposals in proposer.propose(absent, targets):
                 found[picture] = proposals
                 self._cache.put(section, key(picture), self._arrays(proposals))
+            return_freed_memory()
         return [(picture, found[picture]) for picture in queries]
 
     def propose_among(self, chosen: Sequence[int]) -> Iterable[Proposed]:

@@ -79,9 +79,10 @@ class Snapshot:
         ]
 
     def warn_of_stale(self, records: list[Record]) -> None:
+        touched = [record for record in records if not record.untouched]
         for trouble, names in (
-            ("is missing", [record.name for record in records if record.missing]),
-            ("has changed", [record.shown for record in records if record.outdated]),
+            ("is missing", [record.name for record in touched if record.missing]),
+            ("has changed", [record.shown for record in touched if record.outdated]),
             ("needs indexing again by this version", [r.shown for r in records if r.misread]),
         ):
             if names:

@@ -138,4 +138,5 @@ def source_for(
     depth: int | None = None,
 ) -> Source:
     """The source of one image in a file, which is not opened until it is read."""
-    return Source(name or os.fspath(path), Path(path).absolute(), page, size, digest, depth)
+    file = path if isinstance(path, Path) else Path(path)
+    return Source(name or os.fspath(path), file.absolute(), page, size, digest, depth)

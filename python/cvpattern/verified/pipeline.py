@@ -68,6 +68,7 @@ def _find_patterns(
     def add(more: Sequence[Link]) -> None:
         if more:
             links.extend(more)
+            patterns.clear()  # first, as they hold a copy of their links
             patterns[:] = group(pictures, images, links, stages.runner.threads)
 
     first, rest = in_two_waves(pairs_in((picture, p[p["spare"] == 0]) for picture, p in proposed))

@@ -1,0 +1,105 @@
+"""What more workers add to the work, on a Dask cluster on the loopback interface.
+
+python benchmarks/shards.py FOLDER [--workers 1 8]
+
+CPU time is that of all workers, the scheduler and the client together. The search runs from the
+last image that is read to the last proposal. The traffic is the client's, in both directions.
+"""
+
+import argparse
+import pickle
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from distributed import Client, LocalCluster
+
+import cvpattern
+from cvpattern.results.saving import to_json
+from cvpattern.runtime.cluster import ClusterRunner
+from timing import header, row
+
+
+@contextmanager
+def traffic() -> Iterator[Counter[str]]:
+    """The bytes of the tasks that the client sends, and of the answers that it fetches."""
+    moved: Counter[str] = Counter()
+    submit, result = ClusterRunner._submit, ClusterRunner._result
+
+    def sending(runner: ClusterRunner, *inputs: object, **options: object) -> object:
+        moved["sent"] += sum(len(each) for each in inputs if isinstance(each, bytes))
+        return submit(runner, *inputs, **options)
+
+    def fetching(runner: ClusterRunner, future: object) -> object:
+        moved["fetched"] += len(pickle.dumps(answer := result(runner, future)))
+        return answer
+
+    with patch.multiple(ClusterRunner, _submit=sending, _result=fetching):
+        yield moved
+
+
+def measure(images: Path, workers: int) -> tuple[cvpattern.Result, list[float], int]:
+    """The result; the CPU seconds of the search and of the whole call; and the client's bytes."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            worker_dashboard_address=None,
+            local_directory=scratch,
+            memory_limit=None,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+
+        def cpu() -> float:
+            return time.process_time() + sum(client.run(time.process_time).values())
+
+        def progress(stage: str, done: int, total: int) -> None:
+            if stage in ("Reading", "Searching") and done == total and stage not in ends:
+                ends[stage] = cpu()
+
+        client.run(exec, "import cvpattern.discovery, cvpattern.runtime.cluster", {})
+        ends: dict[str, float] = {}
+        start = cpu()
+        with traffic() as moved:
+            result = cvpattern.discover(
+                images, client=client, progress=progress, rebuild=images.is_file()
+            )
+        whole = cpu() - start
+    return result, [ends["Searching"] - ends.get("Reading", start), whole], moved.total()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path, help="of images; or a collection")
+    parser.add_argument("--workers", type=int, nargs="+", default=[1, 8])
+    args = parser.parse_args()
+    columns = (
+        "CPU ms an image: search",
+        "Whole call",
+        "kB an image through the client",
+        "Same result",
+    )
+    header(str(args.folder), "Workers", *columns)
+    first = None
+    for workers in args.workers:
+        result, spent, moved = measure(args.folder, workers)
+        first, count = first or (to_json(result), spent), len(result.images)
+        cells = (
+            f"{1000 * s / count:.1f} ({s / b:.2f}×)" for s, b in zip(spent, first[1], strict=True)
+        )
+        row(workers, *cells, f"{moved / count / 1000:.0f}", to_json(result) == first[0])
+
+
+if __name__ == "__main__":
+    main()
