@@ -4,6 +4,9 @@ python benchmarks/shards.py FOLDER [--workers 1 8]
 
 CPU time is that of all workers, the scheduler and the client together. The search runs from the
 last image that is read to the last proposal. The traffic is the client's, in both directions.
+
+Dask's own monitors are turned off. They take some 3% of a core in each process, busy or not, and
+would swamp the work where eight workers share a few cores.
 """
 
 import argparse
@@ -16,12 +19,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+import dask.config
 from distributed import Client, LocalCluster
 
 import cvpattern
 from cvpattern.results.saving import to_json
 from cvpattern.runtime.cluster import ClusterRunner
 from timing import header, row
+
+UNMONITORED = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.monitor-interval": "1h",
+    "distributed.admin.system-monitor.interval": "1h",
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "5s",
+    "distributed.admin.tick.limit": "1h",
+}
 
 
 @contextmanager
@@ -45,6 +58,7 @@ def traffic() -> Iterator[Counter[str]]:
 def measure(images: Path, workers: int) -> tuple[cvpattern.Result, list[float], int]:
     """The result; the CPU seconds of the search and of the whole call; and the client's bytes."""
     with (
+        dask.config.set(UNMONITORED),
         tempfile.TemporaryDirectory() as scratch,
         LocalCluster(
             n_workers=workers,

@@ -23,6 +23,7 @@ from .adding import Changes, Update
 from .catalogue import READING, Record, read_records
 from .database import Database, is_collection
 from .forgetting import forget
+from .searching import search
 from .stored import StoredCorpus
 from .upgrading import upgrade
 
@@ -241,13 +242,14 @@ class Collection:
             as its first instance, then the occurrences, best first; the links hold their
             scores. Any further pattern is another part of the query, or its layout.
         """
-        from .searching import search
-
         options = VerifiedOptions(mirror=mirror, negatives=negatives, within_image=False)
         runner, query = Runner(threads, progress), single_image("the query", image)
         judgements = read_verdicts(verdicts)
+        corpus = self._corpus
         with library_settings():
-            found = retrying(lambda: search(self._corpus.snapshot(), query, box, options, runner))
+            found = retrying(
+                lambda: search(corpus.snapshot(), corpus.galleries, query, box, options, runner)
+            )
         return judged(found, judgements)
 
     @property

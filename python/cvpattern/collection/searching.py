@@ -22,8 +22,32 @@ from .recalling import StoredLinks
 from .snapshot import Snapshot
 
 
+class Galleries:
+    """Keeps the last one, while the collection stays as it is."""
+
+    def __init__(self) -> None:
+        self._last: tuple[tuple[Snapshot, int], list[int], Gallery] | None = None
+
+    def of(self, snapshot: Snapshot, runner: Runner) -> tuple[list[int], Gallery]:
+        """The row of each picture, and what searches those."""
+        last, key = self._last, (snapshot, runner.threads)
+        if last is None or last[0] != key:
+            self._last = last = key, *_gallery(snapshot, runner)
+        return last[1:]
+
+
+def _gallery(snapshot: Snapshot, runner: Runner) -> tuple[list[int], Gallery]:
+    digests = snapshot.catalogue.digests
+    usable = [row for row, digest in enumerate(digests) if digest]
+    pictures, images = flattened([snapshot.pictures[digest] for digest in digests if digest])
+    index = stored_index(snapshot, pictures, range(len(pictures)), runner)
+    links = StoredLinks(snapshot.database, pictures)
+    return [usable[image] for image in images], Gallery(pictures, index, links.starting_in)
+
+
 def search(
     snapshot: Snapshot,
+    galleries: Galleries,
     source: Source,
     box: Sequence[float] | None,
     options: VerifiedOptions,
@@ -32,7 +56,7 @@ def search(
     assert snapshot.detail
     source = source.pinned()
     query = read_query(source, box, snapshot.detail)
-    rows, gallery = _gallery(snapshot, runner)
+    rows, gallery = galleries.of(snapshot, runner)
     record_in = cache(snapshot.catalogue.__getitem__)
 
     def is_own(record: Record) -> bool:
@@ -69,13 +93,3 @@ def search(
             "query": "image" if box is None else "box " + ",".join(f"{each:g}" for each in box),
         },
     )
-
-
-def _gallery(snapshot: Snapshot, runner: Runner) -> tuple[list[int], Gallery]:
-    """The row of each picture, and what searches those."""
-    digests = snapshot.catalogue.digests
-    usable = [row for row, digest in enumerate(digests) if digest]
-    pictures, images = flattened([snapshot.pictures[digest] for digest in digests if digest])
-    index = stored_index(snapshot, pictures, range(len(pictures)), runner)
-    links = StoredLinks(snapshot.database, pictures)
-    return [usable[image] for image in images], Gallery(pictures, index, cache(links.starting_in))

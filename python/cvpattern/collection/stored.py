@@ -14,6 +14,7 @@ from .cache import WorkCache
 from .database import Database
 from .indexing import stored_index, update_index
 from .recalling import Recalling, forget_all
+from .searching import Galleries
 from .snapshot import Snapshot
 from .store import Store, StoredFeatures
 
@@ -25,7 +26,7 @@ class StoredCorpus:
 
     def __init__(self, database: Database, detail: str | None) -> None:
         self.database, self._detail, self.store = database, detail, Store(database)
-        self._held = Snapshot(self.store)
+        self._held, self.galleries = Snapshot(self.store), Galleries()
 
     def detail(self, asked: str | None) -> str:
         with self.database.reading() as db:

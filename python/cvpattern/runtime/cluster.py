@@ -38,6 +38,7 @@ R = TypeVar("R")
 
 _VERSIONS = f"cvpattern {__version__} with OpenCV {cv2.__version__}"
 _CONNECT_SECONDS = 10
+_MOST_AT_ONCE = 512  # each has a thread of the client waiting for it
 _LIGHT = b""  # among what a task keeps, the key of the rest of its answer
 _CONFIG_LOCK = threading.Lock()  # Dask has one configuration for all threads
 
@@ -65,7 +66,7 @@ class ClusterRunner(Runner):
         threads_of = self._client.nthreads()
         self._homes = sorted(threads_of) or [None]
         self.places, self.threads_per_task = len(self._homes), 1
-        self.tasks_at_once = 1 + sum(threads_of.values())
+        self.tasks_at_once = min(1 + sum(threads_of.values()), _MOST_AT_ONCE)
         self._sends_stored = False  # until a worker fails to read something by itself
 
     @property

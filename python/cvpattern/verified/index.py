@@ -14,7 +14,7 @@ from .._core import verified as _core
 from .._util.arrays import Bytes, Floats, Ints
 from ..features.pictures import Picture
 from ..neighbours import Neighbours, Partition, Shard
-from ..runtime import Runner
+from ..runtime import Progress, Runner
 from . import regions
 
 R = TypeVar("R")
@@ -122,6 +122,7 @@ class Index(ABC):
         numbers: Sequence[int],
         variants: Sequence[int],
         sift: Sift[R],
+        progress: Progress = lambda *_: None,
     ) -> Iterator[tuple[Block, list[tuple[R, ...]]]]:
         """Block by block, what ``sift`` keeps of the neighbours of each picture in each variant."""
         features = sum(len(pictures[number]) for number in numbers)
@@ -133,10 +134,10 @@ class Index(ABC):
             if self._lanes > 1
             else map(search, blocks)
         )
-        self._runner.progress("Searching", 0, len(blocks))
+        progress("Searching", 0, len(blocks))
         for done, (block, answer) in enumerate(zip(blocks, answers, strict=True), 1):
             yield block, list(zip(*answer, strict=True))
-            self._runner.progress("Searching", done, len(blocks))
+            progress("Searching", done, len(blocks))
 
     def keypoints(self, numbers: Ints, features: Ints) -> Floats:
         """Those of some listed features. Each picture's are read once."""

@@ -7,6 +7,7 @@ proposes the first ones; links from those, stored or new, lead to fainter ones.
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -66,6 +67,7 @@ class Lookup:
     def run(self) -> list[Pattern]:
         """Of exact duplicates, only the first has instances. See :meth:`copies_of`."""
         index, asked = self._gallery.index, self.pictures[self._query]
+        stored = cache(self._gallery.links_from)
         same = self._gallery.copies.get(asked.digest, [])
         self._take([p for _, p in IdenticalProposer(self.pictures).propose([self._query], same)])
         while len(asked) >= MIN_FEATURES:
@@ -73,7 +75,6 @@ class Lookup:
             [(_, proposals)] = propose(pictures, [self._query], index, self._search, self._runner)
             direct = new = self._take([proposals])
             while new:
-                stored = self._gallery.links_from
                 new = self._take([g for x in new for g in self._leads(x, stored(x.b))])
             self._take(list(self._second_opinions(proposals)))
             # More may lie behind the finds where these crowd. Search there again without them.

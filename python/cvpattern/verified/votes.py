@@ -68,7 +68,9 @@ def propose(
     runner: Runner,
 ) -> Iterator[Proposed]:
     """Each of ``numbers``, with the links to indexed pictures, or to itself, that it proposes."""
-    for block, matches in index.search(pictures, numbers, search.variants, _matches):
+    for block, matches in index.search(
+        pictures, numbers, search.variants, _matches, runner.progress
+    ):
         flat = [each for own in matches for each in own]
         keypoints = index.keypoints(
             np.concatenate([each.others for each in flat]),
