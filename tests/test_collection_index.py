@@ -14,9 +14,9 @@ from cvpattern import Collection
 from cvpattern.collection import BadCollectionError, database, indexing, segments, store
 from cvpattern.features.pictures import flattened
 from cvpattern.runtime import Runner
-from cvpattern.verified import routing, sides
+from cvpattern.verified import routing, sides, votes
 from cvpattern.verified.index import MemoryIndex
-from scenes import clutter, scenes_with
+from scenes import clutter, paste, scenes_with
 
 FILE = Path("a.cvp")
 OTHER = clutter(901, 100, 84)
@@ -174,6 +174,15 @@ def test_one_image_finds_a_crowd_and_its_exact_copies(monkeypatch):
     assert same(result, cvpattern.discover(asked, against=many))
     monkeypatch.setattr(sides, "_CROWD", 1000)
     assert sizes(cvpattern.discover(asked, against=collection)) < [60]
+
+
+def test_a_small_thing_is_among_the_pictures_whose_votes_are_counted(collection, monkeypatch):
+    scene, located, keypoints = clutter(77, 640, 480), [], store.Store.keypoints
+    paste(scene, ART, (300, 200), 40, 0.7)
+    monkeypatch.setattr(votes, "_COUNTED", 8)
+    monkeypatch.setattr(store.Store, "keypoints", lambda s, p: located.extend(p) or keypoints(s, p))
+    assert sizes(collection.search(scene, mirror=False)) == [7]
+    assert len(located) == 8
 
 
 def test_a_removed_image_leaves_no_descriptor_behind(collection, archive):

@@ -3,8 +3,9 @@
 import json
 import math
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from msgspec import UNSET, Struct, structs
@@ -42,8 +43,9 @@ def _lines(result: Result, folder: Path | None) -> Iterator[str]:
         "method": result.method,
         "options": {name: _plain(value) for name, value in sorted(result.options.items())},
     }
+    ways = cache(lambda parent: way_from(folder, parent.resolve()) if folder else "")
     sections: dict[str, Iterable[Struct]] = {
-        "images": (_image(image, folder) for image in result.images),
+        "images": (_image(image, folder, ways) for image in result.images),
         "skipped": (records.SkippedRecord(lost.path, lost.reason) for lost in result.skipped),
         "patterns": map(_pattern, result.patterns),
         "links": map(_link, result.links),
@@ -83,7 +85,8 @@ def _rounded(coordinates: ArrayLike) -> Doubles:
     return np.asarray(coordinates, np.float64).round(2) + 0.0  # + 0.0 drops -0.0
 
 
-def _image(image: ImageInfo, folder: Path | None) -> records.ImageRecord:
+def _image(image: ImageInfo, folder: Path | None, ways: Callable[[Path], str]) -> records.ImageRecord:
+    """``ways`` gives the path to store for an image's folder."""
     record = records.ImageRecord(
         path=image.path,
         width=int(image.width),
@@ -103,7 +106,7 @@ def _image(image: ImageInfo, folder: Path | None) -> records.ImageRecord:
         record.match = records.MatchRecord(int(match.image), match.relation, overlap, changes)
     file = image.source.path if image.source else None
     if folder and file and file != folder / image.path:
-        record.file = way_from(folder, file.parent.resolve() / file.name)
+        record.file = PurePosixPath(ways(file.parent), file.name).as_posix()
     return record
 
 

@@ -24,7 +24,8 @@ _CLOSER_LOOKS = 2  # for each picture, at those that it is most like
 _LIKE = 0.3  # of the likeness of the nearest: what is less alike is not worth a closer look
 _CLEAR = 20  # support of a proposal that needs none
 _GUESSES = 6  # that are kept of each
-_PER_TASK = 16  # pictures whose votes are counted
+_COUNTED = 256  # pictures whose votes for one are counted: five times as many as it may propose
+_PER_TASK = 16  # ballots
 
 
 class _Matches(NamedTuple):
@@ -99,9 +100,15 @@ def propose(
 def _matches(near: neighbours.Neighbours, isolation: Ints, variant: int) -> _Matches:
     feature, rank = _distinctive(near.distance, isolation)
     others = near.image[feature, rank]
-    # The keypoints of a picture with too few votes need not be read.
+    # Only the keypoints of the likeliest pictures are read. In an archive, chance reaches most.
     _, place, votes = np.unique(others, return_inverse=True, return_counts=True)
-    kept = (votes[place] >= _core.MIN_VOTES) & (others >= 0)
+    hopeful = votes >= _core.MIN_VOTES
+    if hopeful.sum() > _COUNTED:
+        limits = np.maximum(_limits(near.distance, isolation), 1)
+        margins = 1 - near.distance[feature, rank] / limits[feature]
+        weights = np.where(hopeful, np.bincount(place, margins**2), -1)
+        hopeful[np.argsort(-weights, kind="stable")[_COUNTED:]] = False
+    kept = hopeful[place]
     feature, rank = feature[kept].astype(np.int32), rank[kept]
     alike = ([], np.zeros(0)) if variant else _likeness(near.image, near.distance)
     return _Matches(feature, others[kept], near.feature[feature, rank], *alike)
@@ -155,13 +162,18 @@ def match_pair(number: int, picture: Picture, other: int, partner: Picture) -> P
 
 
 def _distinctive(distance: Ints, isolation: Ints) -> tuple[np.ndarray, ...]:
-    """The (row, rank) of the neighbours that stand out from unrelated features.
+    """The (row, rank) of the neighbours that stand out from unrelated features."""
+    return np.nonzero(distance <= _limits(distance, isolation)[:, None])
+
+
+def _limits(distance: Ints, isolation: Ints) -> Ints:
+    """For each feature, the squared distance from which a neighbour may be unrelated.
 
     The last neighbour stands for those, as the second does in Lowe's test. Where a thing has so
     many copies that all neighbours are true, the feature's own number shows what unrelated means.
     """
     limit = np.maximum(_RATIO**2 * distance[:, -1], _ISOLATED_RATIO**2 * isolation)
-    return np.nonzero(distance <= limit.astype(np.int32)[:, None])
+    return np.asarray(limit, np.int32)
 
 
 def _own_candidates(number: int, picture: Picture, variant: int) -> np.ndarray:
