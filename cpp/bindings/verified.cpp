@@ -144,13 +144,13 @@ py::tuple sign_picture(const Array<std::uint8_t>& pixels) {
 }
 
 py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& arrays,
-               std::int64_t features, int threads) {
+               std::int64_t features) {
   std::vector<Grid> grids;
   for (const Size& size : sizes) grids.push_back(checked_grid(size));
   std::vector<Link> links;
   for (const LinkArrays& link : arrays) links.push_back(link_of(link, grids));
   py::list patterns;
-  for (Pattern& pattern : without_gil(threads, [&](const Execution& execution) {
+  for (Pattern& pattern : without_gil(1, [&](const Execution& execution) {
          return find_patterns(grids, links, features, execution);
        })) {
     py::list instances, used;
@@ -181,6 +181,7 @@ void bind_verified(py::module_ module) {
   module.attr("CANDIDATE") = py::dtype::of<Candidate>();
   module.attr("EVIDENCE") = py::dtype::of<Evidence>();
   module.attr("REGION_CELL") = kRegionCell;
+  module.attr("BURSTY_ISOLATION") = SignificanceOptions{}.bursty_isolation;
   module.attr("ISOLATION_RANK") = kIsolationRank;
   module.def("bin_order",
              [](int variant) { return bin_order(Variant::from_code(checked_variant(variant))); });

@@ -36,13 +36,6 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
 
   const Whereabouts where = whereabouts(drawn, grids.size());
   std::set<std::array<int, 3>> joined;
-  // Places keep off a link's rim, which is much of a small thing.
-  std::vector<std::pair<Instance*, Region>> rims;
-  const auto add_rim = [&](Instance& instance, const Link& link, const Region& end) {
-    const Grid& grid = grids[instance.picture];
-    if (link.a != link.b && is_moving(link, end, grid, options))
-      rims.emplace_back(&instance, common(end, widened(instance.region, grid, 2)));
-  };
   for (const Link* link : links) {
     execution.poll();
     for (const auto [number, a] : where[link->a]) {
@@ -56,17 +49,13 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
         if (part.matches.empty() || !joined.insert({number, std::min(a, b), std::max(a, b)}).second)
           continue;
         const double score = std::max(link_score(part.evidence, features), 0.0);
-        if (part.matches.size() >= options.own_link * link->matches.size()) {
+        if (part.matches.size() >= options.own_link * link->matches.size())
           pattern.score = std::max(pattern.score, score);
-          add_rim(pattern.instances[a], *link, link->region_a);
-          add_rim(pattern.instances[b], *link, link->region_b);
-        }
         pattern.links.push_back({std::move(part), a, b, score});
       }
     }
   }
   std::vector<Pattern> patterns;
-  for (const auto& [instance, region] : rims) instance->region = united(instance->region, region);
   for (Pattern& pattern : drawn) {
     execution.poll();
     if (pattern.score >= kMinScore) place_instances(std::move(pattern), options, patterns);

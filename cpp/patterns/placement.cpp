@@ -146,6 +146,15 @@ Pattern placed(Pattern& thing, int start, std::vector<char>& taken, const Patter
 }  // namespace
 
 void place_instances(Pattern thing, const PatternOptions& options, std::vector<Pattern>& patterns) {
+  std::vector<float> matches(thing.instances.size());
+  for (const PatternLink& each : thing.links) {
+    for (const int end : {each.a, each.b}) matches[end] += each.link.matches.size();
+  }
+  const auto faint = [&](const PatternLink& each) {
+    return std::min(matches[each.a], matches[each.b]) < options.min_matches;
+  };
+  thing.links.erase(std::remove_if(thing.links.begin(), thing.links.end(), faint),
+                    thing.links.end());
   std::stable_sort(thing.links.begin(), thing.links.end(),
                    [](const PatternLink& l, const PatternLink& m) { return l.score > m.score; });
   std::vector<char> taken(thing.instances.size());

@@ -63,12 +63,14 @@ class Follower {
  private:
   void add_end(int picture, End end) {
     const Grid& grid = grids_[picture];
-    const float frame = end.link->evidence.frame;
+    const Evidence& evidence = end.link->evidence;
     end.slot = kCutOuts + 1 + ends_[picture].size() % (kSlots - kCutOuts - 1);
-    if (frame > 0)
+    if (evidence.frame > 0)
       end.slot = end.region->size() > options_.cut_out * grid.size() ? kCutOuts : kSlivers;
-    if (frame >= options_.sliver) end.slot = kCrops;
-    end.moving = is_moving(*end.link, *end.region, grid, options_);
+    if (evidence.frame >= options_.sliver) end.slot = kCrops;
+    // On a page, a small link may hold some words that agree by chance.
+    end.moving = !evidence.typeset && evidence.elsewhere > options_.min_elsewhere &&
+                 end.region->size() < options_.max_moving_area * grid.size();
     end.carries = inner_cells(*end.region, grid, side_of(*end.region) > options_.rim_from);
     for (End& known : ends_[picture]) {
       if (known.other == end.other) known.has_twin = end.has_twin = true;

@@ -13,7 +13,7 @@ namespace cvpattern {
 
 // The links of a picture share these slots. Those between copies and crops are all one, and so are
 // those between slivers; a cut-out is a picture that is all sliver.
-inline constexpr int kCrops = 0, kSlivers = 1, kCutOuts = 2, kSlots = 16;
+inline constexpr int kCrops = 0, kSlivers = 1, kCutOuts = 2, kSlots = 32;
 
 // Where one point of a thing shows in one picture. All its places make its trajectory.
 struct Place {
@@ -30,14 +30,6 @@ struct Places {
   std::vector<std::vector<int>> nearest;  // for each picture and cell of a link: a place, or -1
   std::vector<std::array<int, 2>> pairs;  // places in one link, once for two trajectories
 };
-
-// Whether an end of a link is small and moves against its surroundings, so holds no background.
-// On a page it may hold some words that agree by chance.
-inline bool is_moving(const Link& link, const Region& end, const Grid& grid,
-                      const PatternOptions& options) {
-  return !link.evidence.typeset && link.evidence.elsewhere > options.min_elsewhere &&
-         end.size() < options.max_moving_area * grid.size();
-}
 
 // Covers the links' regions with trajectories. `links` come strongest first.
 Places follow_places(Span<Grid> grids, Span<const Link*> links, const PatternOptions& options,

@@ -68,17 +68,18 @@ std::vector<Pattern> draw_regions(Things& things, Span<Grid> grids, const Patter
   }
   std::vector<Pattern> patterns;
   for (const Thing& thing : things.all) {
-    float largest = 0;
-    for (const GrowingInstance& each : thing.instances) largest = std::max(largest, each.area());
     if (thing.layout.size() < options.min_places) continue;
+    std::vector<float> areas;
+    for (const GrowingInstance& each : thing.instances) areas.push_back(each.area());
+    const float largest = quantile(areas, 1), usual = quantile(areas, options.usual_area);
     patterns.emplace_back();
     int last = -1;  // within a picture, the fullest instance comes first
     for (const GrowingInstance& each : thing.instances) {
       const float least = each.picture == last
-                              ? options.min_fit_of_copy
-                              : options.min_fit * things.in_view(each, thing, {}).unhidden;
+                              ? options.min_fit_of_copy * largest
+                              : options.min_fit * usual * things.in_view(each, thing, {}).unhidden;
       const int number = things.instance_at(each.place);
-      if (own[number].empty() || each.area() <= least * largest) continue;
+      if (own[number].empty() || each.area() <= least) continue;
       patterns.back().instances.push_back(
           {last = each.picture, std::move(regions[number]), {}, {}});
     }

@@ -1,6 +1,7 @@
 #include "patterns/relations.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <utility>
 
@@ -18,6 +19,17 @@ GrowingInstance in_first_plane(const Relation& r, GrowingInstance second) {
   second.in_plane = r.first_from_second(second.in_plane);
   second.linear = second.linear * r.first_from_second.linear.inverse();
   return second;
+}
+
+// The share of their links that carry both, for the one that has fewer.
+float shared_links(const GrowingInstance& p, const GrowingInstance& q) {
+  float both = 0, of_p = 0, of_q = 0;
+  for (int slot = 0; slot < kSlots; ++slot) {
+    both += std::min(p.links[slot] * q.count, q.links[slot] * p.count);
+    of_p += p.links[slot] * q.count;
+    of_q += q.links[slot] * p.count;
+  }
+  return both > 0 ? both / std::min(of_p, of_q) : 0;
 }
 
 }  // namespace
@@ -44,19 +56,23 @@ Things::Things(Span<Grid> grids, Span<int> shots, Places followed, const Pattern
     std::stable_sort(thing.instances.begin(), thing.instances.end(), by_picture);
     thing.layout.resize(1);
   }
+  // Two things are compared again only if one has grown, or if the level has come down to them.
+  std::map<std::array<std::size_t, 4>, float> most;
   for (const float level : {0.99F, 0.85F, 0.7F, 0.55F, 0.4F, 0.2F, 0.F}) {
-    // After the first sweep, only a thing that has grown since it was compared is worth comparing.
-    std::vector<int> grown(all.size());
-    for (int sweep = 0, last = 0; last == sweep; ++sweep, thin_pairs()) {
+    for (bool merged = true; std::exchange(merged, false); thin_pairs()) {
       execution.poll();
       for (auto [one, other] : places.pairs) {
-        const int a = thing_at(one), b = thing_at(other);
-        if (a == b || std::max(grown[a], grown[b]) < sweep) continue;
-        if (all[a].layout.size() < all[b].layout.size()) std::swap(one, other);
-        const Relation relation = relate(one, other);
-        if (!(relation.likeness() >= level) || !is_one(relation)) continue;
+        const std::size_t a = thing_at(one), b = thing_at(other);
+        if (a == b) continue;
+        const std::size_t size_a = all[a].layout.size(), size_b = all[b].layout.size();
+        float& likeness = most.try_emplace({a, b, size_a, size_b}, 1).first->second;
+        if (likeness < level) continue;
+        if (size_a < size_b) std::swap(one, other);
+        const Relation relation = relate(one, other, level);
+        likeness = relation.likeness;
+        if (likeness < level) continue;
         merge(relation, a, b);
-        grown[thing_at(one)] = last = sweep + 1;
+        merged = true;
       }
     }
   }
@@ -96,19 +112,11 @@ float Things::misfit(const GrowingInstance& p, const GrowingInstance& q) const {
   return norm(q.at - p.at - step) - options_.slack * (norm(step) + radius) - options_.spacing;
 }
 
-bool Things::carried_together(const GrowingInstance& p, const GrowingInstance& q) const {
-  const float enough = options_.joint * std::min(p.count, q.count);
-  for (int slot = 0; slot < kSlots; ++slot) {
-    if (std::min(p.links[slot], q.links[slot]) >= enough) return true;
-  }
-  return false;
-}
-
-// On a curved thing the planes are too rough to go by. One small link through both is proof enough.
+// On a curved thing the planes are too rough to go by. It is enough that both move, and touch.
 bool Things::move_as_one(const GrowingInstance& p, const GrowingInstance& q) const {
   const float sides = kRegionCell * (std::sqrt(p.cells) + std::sqrt(q.cells));
   return 2 * p.moving > p.count && 2 * q.moving > q.count &&
-         norm(p.at - q.at) < options_.touching * sides && carried_together(p, q);
+         norm(p.at - q.at) < options_.touching * sides;
 }
 
 Things::InView Things::in_view(const GrowingInstance& beside, const Thing& thing,
@@ -135,7 +143,8 @@ void Things::note_lone(int side, const GrowingInstance& lone, float weight, int 
   const auto [in_frame, unhidden, replaced] =
       in_view(lone, *r.things[1 - side], side == 0 ? r.first_from_second : GrowingInstance{});
   r.alone[side] += weight * unhidden;
-  const float fill = r.cells[side] / (r.cells[side] + in_frame * r.cells[1 - side]);
+  const float missing = unhidden + options_.unseen * (in_frame - unhidden);
+  const float fill = r.cells[side] / (r.cells[side] + missing * r.cells[1 - side]);
   const bool of_shot = r.one_shot && shots_[lone.picture] != shot;
   const float least = of_shot                        ? options_.min_fill_of_shot
                       : replaced > options_.replaced ? options_.min_fill_of_rival
@@ -146,7 +155,7 @@ void Things::note_lone(int side, const GrowingInstance& lone, float weight, int 
   if (2 * cut > lone.count && in_frame < 0.5F) r.parts[side] = INFINITY;
 }
 
-Relation Things::relate(int one, int other) {
+Relation Things::relate(int one, int other, float least) {
   const GrowingInstance &p = instance(one), &q = instance(other);
   Thing &a = all[thing_at(one)], &b = all[thing_at(other)];
   const Matrix2 back = p.linear.inverse();
@@ -171,26 +180,36 @@ Relation Things::relate(int one, int other) {
     if (best.second < 0 && end == first + 1 && shared[0][first] == 0 &&
         move_as_one(a.instances[first], second))
       best.second = first;
-    if (best.second < 0) continue;
+    if (best.second < 0) {
+      if (end > first)
+        r.displaced += std::min(presence(a.instances[first], a), presence(second, b));
+      continue;
+    }
     const GrowingInstance& beside = a.instances[best.second];
     const float both = std::min(presence(beside, a), presence(second, b));
     r.together += both;
+    r.moving += both * move_as_one(beside, second);
+    r.linked += both * shared_links(beside, second);
     shared[0][best.second] = shared[1][j] = both;
     r.pairs.push_back({best.second, j});
     r.cells = {r.cells[0] + beside.cells, r.cells[1] + second.cells};
     r.one_shot &= shots_[second.picture] == shots_[p.picture];
     r.cropped &= beside.links[kCrops] * second.links[kCrops] > 0;
-    r.related |= carried_together(beside, second);
   }
   for (const int side : {0, 1}) {
     for (const GrowingInstance& each : r.things[side]->instances)
       r.apart[side] += presence(each, *r.things[side]);
     r.apart[side] -= r.together;
   }
-  r.related &= r.cropped || std::min(r.apart[0], r.apart[1]) <= options_.max_apart * r.together;
+  r.sides = r.moving >= options_.min_moving && r.linked >= options_.same_links * r.together &&
+            r.displaced <= options_.max_displaced * r.together;
+  r.related = r.linked > 0 && (r.sides || r.cropped ||
+                               std::min(r.apart[0], r.apart[1]) <= options_.max_apart * r.together);
+  const float times = r.together + options_.unseen * (r.apart[0] + r.apart[1]);
+  const auto likeness = [&] { return r.together / (times + r.alone[0] + r.alone[1]); };
   for (const int side : {0, 1}) {
     const std::size_t step = 1 + shared[side].size() / kSample;
-    for (std::size_t i = 0; r.related && i < shared[side].size(); ++i) {
+    for (std::size_t i = 0; r.related && likeness() >= least && i < shared[side].size(); ++i) {
       const GrowingInstance& each = r.things[side]->instances[i];
       const float weight = presence(each, *r.things[side]) - shared[side][i];
       const bool cut = each.links[kSlivers] + each.links[kCutOuts] > 0;  // one of these may decide
@@ -199,17 +218,9 @@ Relation Things::relate(int one, int other) {
                 shots_[p.picture], r);
     }
   }
+  const float most_parts = (r.sides ? 1 : options_.max_parts) * r.together;
+  if (r.related && std::max(r.parts[0], r.parts[1]) <= most_parts) r.likeness = likeness();
   return r;
-}
-
-bool Things::is_one(const Relation& r) const {
-  const auto more = [&](float times, float limit) { return times > limit * r.together; };
-  for (const int side : {0, 1}) {
-    if (more(r.parts[side], options_.max_parts)) return false;
-    if (more(r.alone[side], options_.often) && more(r.apart[1 - side], options_.seldom))
-      return false;
-  }
-  return r.related;
 }
 
 void Things::merge(const Relation& r, int one, int other) {

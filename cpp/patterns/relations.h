@@ -31,15 +31,16 @@ struct Relation {
   GrowingInstance first_from_second;
   std::vector<std::array<int, 2>> pairs = {};  // their instances that are side by side
   float together = 0;
+  // Of that, moving as one, and as far as they have the same links; and both seen, but elsewhere.
+  float moving = 0, linked = 0, displaced = 0;
   // Seen without the other; the same where the other would be in view; and there, as a mere part.
   std::array<float, 2> apart{}, alone{}, parts{};
   std::array<float, 2> cells{};  // of each, when together
   bool slivers = false;          // slivers show both
-  bool related =
-      false;  // some link carries both, and at least one is seldom seen without the other
+  bool related = false;          // some link carries both, and one is seldom seen without the other
+  bool sides = false;            // of one solid, each of which may turn out of sight
   bool one_shot = true, cropped = true;  // they are together only in duplicates; or in crops
-
-  float likeness() const { return together / (together + alone[0] + alone[1]); }
+  float likeness = -1;  // if they may be one thing: the share of their times that they are together
 };
 
 class Things {
@@ -49,8 +50,9 @@ class Things {
   Things(Span<Grid> grids, Span<int> shots, Places places, const PatternOptions& options,
          const Execution& execution);
 
-  // Of the things at two places that lie side by side.
-  Relation relate(int one, int other);
+  // Of the things at two places that lie side by side. It stops once they are less alike than
+  // `least`.
+  Relation relate(int one, int other, float least = 0);
   // Shares of a thing, were it beside an instance: in the frame; not hidden by something that moves
   // on its own either; and where another thing is, which moves along with the instance.
   struct InView {
@@ -69,10 +71,8 @@ class Things {
   const GrowingInstance& instance(int place);
   void thin_pairs();
   float misfit(const GrowingInstance& p, const GrowingInstance& q) const;
-  bool carried_together(const GrowingInstance& p, const GrowingInstance& q) const;
   bool move_as_one(const GrowingInstance& p, const GrowingInstance& q) const;
   void note_lone(int side, const GrowingInstance& lone, float weight, int shot, Relation& relation);
-  bool is_one(const Relation& relation) const;
   void merge(const Relation& relation, int one, int other);
   void join(Thing& thing, GrowingInstance& into, GrowingInstance& from);
   void join_pieces(Thing& thing);

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
+
+#include "common/compiler.h"
+#include "search/kernel.h"
 
 namespace cvpattern {
 namespace {
@@ -86,28 +90,31 @@ float off_centre(const Patch& dx, const Patch& dy) {
   return norm({inner(energy, kBasis.x), inner(energy, kBasis.y)});
 }
 
-}  // namespace
-
-PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
-                         bool inverted, const PatchOptions& options) {
+PatchMatch compare(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
+                   bool inverted, const PatchOptions& options) {
   PatchMatch result{Likeness::kUnseen, guess, {}};
   if (left < 1 || top < 1 || left + kPatchSide >= a.width || top + kPatchSide >= a.height) {
     return result;
   }
   Patch own, other, dx, dy;
   if (!sample(b, guess, axes, other)) return result;
+  // Gathered first, so that one long loop converts them.
+  std::array<std::array<std::uint8_t, kArea>, 5> shifted;
+  const std::array<int, 5> steps{0, 1, -1, a.width, -a.width};
+  for (std::size_t n = 0; n < steps.size(); ++n) {
+    for (int y = 0, i = 0; y < kPatchSide; ++y, i += kPatchSide)
+      std::memcpy(&shifted[n][i], a.row(top + y) + left + steps[n], kPatchSide);
+  }
   int hidden = 0;
-  for (int y = 0; y < kPatchSide; ++y) {
-    const std::uint8_t* row = a.row(top + y) + left;
-    for (int x = 0; x < kPatchSide; ++x) {
-      own[y * kPatchSide + x] = row[x];
-      dx[y * kPatchSide + x] = 0.5F * (row[x + 1] - row[x - 1]);
-      dy[y * kPatchSide + x] = 0.5F * (row[x + a.width] - row[x - a.width]);
-      hidden |= row[x] == 0;
-    }
+  for (int i = 0; i < kArea; ++i) {
+    own[i] = shifted[0][i];
+    dx[i] = 0.5F * (shifted[1][i] - shifted[2][i]);
+    dy[i] = 0.5F * (shifted[3][i] - shifted[4][i]);
+    hidden |= shifted[0][i] == 0;
   }
   if (hidden != 0) return result;
-  for (Patch* patch : {&own, &other, &dx, &dy}) remove_shading(*patch);
+  remove_shading(own);
+  remove_shading(other);
 
   const float own_length = std::sqrt(inner(own, own)), sign = inverted ? -1 : 1;
   float other_length = std::sqrt(inner(other, other));
@@ -121,6 +128,8 @@ PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, con
     return result;
   }
 
+  remove_shading(dx);
+  remove_shading(dy);
   const float xy = inner(dx, dy);
   const Matrix2 structure{inner(dx, dx), xy, xy, inner(dy, dy)};
   const float trace = structure.xx + structure.yy + 1e-6F;
@@ -152,6 +161,26 @@ PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, con
   return {corner ? Likeness::kCorner : Likeness::kEdge, guess + axes(shift),
           area / trace * (back.transposed() * structure * back),
           std::min(own_length, other_length) / kPatchSide, off_centre(dx, dy) / trace};
+}
+
+#if defined(CVPATTERN_X86_64)
+// The same sums in the same order, eight at a time.
+template <class... Arguments>
+CVPATTERN_TARGET("avx2")
+CVPATTERN_FLATTEN PatchMatch compare_avx2(const Arguments&... arguments) {
+  return compare(arguments...);
+}
+#endif
+
+}  // namespace
+
+PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
+                         bool inverted, const PatchOptions& options) {
+#if defined(CVPATTERN_X86_64)
+  static const bool avx2 = search::uses_avx2();
+  if (avx2) return compare_avx2(a, left, top, b, guess, axes, inverted, options);
+#endif
+  return compare(a, left, top, b, guess, axes, inverted, options);
 }
 
 }  // namespace cvpattern

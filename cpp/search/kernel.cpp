@@ -76,4 +76,6 @@ const Kernel& active_kernel() {
   return kernel;
 }
 
+bool uses_avx2() { return std::string(active_kernel().name).rfind("avx", 0) == 0; }
+
 }  // namespace cvpattern::search

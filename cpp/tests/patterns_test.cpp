@@ -6,6 +6,7 @@
 #include <set>
 
 #include "geometry/polygon.h"
+#include "patterns/places.h"
 
 namespace cvpattern {
 namespace {
@@ -71,6 +72,12 @@ Groups groups_of(const Links& links, const PatternOptions& options = {}) {
   return groups;
 }
 
+Places follow(const Links& links, const PatternOptions& options) {
+  std::vector<const Link*> each;
+  for (const Link& one : links) each.push_back(&one);
+  return follow_places(std::vector(12, kGrid), each, options, {});
+}
+
 PatternOptions with(float PatternOptions::* rule, float value) {
   PatternOptions options;
   options.*rule = value;
@@ -133,9 +140,7 @@ TEST(Patterns, AWeakLinkWithinAPatternAddsNothing) {
 
 TEST(Patterns, ThingsThatLieSideBySideTwiceStayApart) {
   const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3}, kCover) + row({0, 4, 5}, kDesk);
-  PatternOptions lenient = with(&PatternOptions::max_apart, 9);
-  lenient.often = 9;
-  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, lenient);
+  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, with(&PatternOptions::max_apart, 9));
 }
 
 TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
@@ -146,8 +151,120 @@ TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
 }
 
 TEST(Patterns, SurroundingsBringNoInstancesOfTheirOwn) {
-  const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4}, kCover) + row({0, 5}, kDesk);
-  expect_needs(links, {{0, 1, 2, 3, 4}, {0, 1, 5}}, with(&PatternOptions::often, 9));
+  const Links links =
+      row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4, 6, 7}, kCover) + row({0, 5}, kDesk);
+  for (const auto& pictures : groups_of(links))
+    EXPECT_FALSE(pictures.count(2) && pictures.count(5));
+}
+
+// A can shows its left side in some pictures, its right side in others, and both in a few.
+const Box kLeft{{40, 40}, {104, 168}}, kRight{{105, 40}, {168, 168}}, kCan{{40, 40}, {168, 168}};
+const Links kTurningCan =
+    row({0, 1, 2}, kCan) + row({2, 3, 4, 5}, kLeft) + row({0, 6, 7, 8}, kRight);
+
+TEST(Patterns, TheSidesOfASolidAreOneThing) {
+  const Groups can{{0, 1, 2, 3, 4, 5, 6, 7, 8}};
+  expect_needs(kTurningCan, can, with(&PatternOptions::min_moving, 99));
+  expect_needs(kTurningCan, can, with(&PatternOptions::touching, 0));
+}
+
+TEST(Patterns, ThingsThatAreAlsoSeenElsewhereAreNoSides) {
+  const Links links =
+      kTurningCan + Links{link(6, 3, kRight, {240, 0}), link(7, 4, kRight, {240, 160}),
+                          link(3, 9, kLeft), link(4, 10, kLeft)};
+  expect_needs(links, {{0, 1, 2, 3, 4, 5, 9, 10}, {0, 1, 2, 3, 4, 6, 7, 8}},
+               with(&PatternOptions::max_displaced, 99));
+}
+
+TEST(Patterns, ALogoOnAnotherThingIsNoViewOfAHiddenCover) {
+  const Links links = row({0, 1, 2}, kCover) + Links{link(2, 3, {{40, 40}, {88, 96}}, {}, 30)} +
+                      Links{link(3, 4, {{40, 97}, {240, 280}}), link(3, 5, {{89, 40}, {240, 280}})};
+  const auto is_a_cover = [&](const PatternOptions& options) {
+    return groups_of(links, options).count({0, 1, 2}) == 0;
+  };
+  EXPECT_FALSE(is_a_cover({}));
+  EXPECT_TRUE(is_a_cover(with(&PatternOptions::unseen, 0)));
+}
+
+TEST(Patterns, GlimpsesCountForLittleAgainstJoiningTwoHalves) {
+  const Box top{{40, 40}, {240, 160}}, bottom{{40, 161}, {240, 280}};
+  const Links links{link(0, 1, kCover), link(1, 6, kCover),        link(0, 2, top),
+                    link(1, 3, bottom), link(2, 4, top, {416, 0}), link(3, 5, bottom, {416, 0})};
+  expect_needs(links, {{0, 1, 2, 3, 4, 5, 6}}, with(&PatternOptions::present, 1e-4F));
+}
+
+TEST(Patterns, AHostsOutlineTakesInAPartThatItNeverLacks) {
+  const Box badge{{104, 120}, {184, 200}};
+  const Links links = row({0, 1}, kCover) + row({2, 3}, kCover) + Links{link(1, 2, badge, {}, 30)};
+  const auto on_badge = [&](const PatternOptions& options) {
+    return share_in(link(0, 1, badge).region_a,
+                    instance_in(patterns_of(links, options)[0], 0).region);
+  };
+  EXPECT_GT(on_badge({}), 0.95);
+  EXPECT_LT(on_badge(with(&PatternOptions::seldom, -1)), 0.5);
+}
+
+TEST(Patterns, TheRimOfALinkLeadsNowhere) {
+  const Box cover{{40, 40}, {248, 280}}, desk{{233, 40}, {420, 280}};
+  const Links links = row({0, 1, 2}, cover) + Links{link(2, 3, desk), link(3, 4, desk)};
+  const auto reached = [&](const PatternOptions& options) {
+    const Places places = follow(links, options);
+    std::set<int> on_cover, both;
+    for (const Place& place : places.all) {
+      if (place.picture == 0) on_cover.insert(place.trajectory);
+      if (place.picture == 4 && on_cover.count(place.trajectory)) both.insert(place.trajectory);
+    }
+    return both.size();
+  };
+  EXPECT_EQ(reached({}), 0);
+  EXPECT_GT(reached(with(&PatternOptions::rim_from, 9999)), 0);
+}
+
+TEST(Patterns, APieceThatNoLinkIsAboutIsNoPattern) {
+  const Links links = row({0, 1, 4, 5, 6, 7}, kCover) + row({2, 3, 8, 9, 10, 11}, kCover) +
+                      Links{link(1, 2, {{208, 40}, {470, 280}})};
+  const auto joins_both = [&](const PatternOptions& options) {
+    const Groups groups = groups_of(links, options);
+    return std::any_of(groups.begin(), groups.end(),
+                       [](const auto& each) { return each.size() == 12; });
+  };
+  EXPECT_FALSE(joins_both({}));
+  EXPECT_TRUE(joins_both(with(&PatternOptions::own_link, 0)));
+}
+
+TEST(Patterns, AnInstanceNeedsMatchesOfItsOwn) {
+  Link stray = link(2, 3, kCover);
+  stray.matches.resize(stray.matches.size() / 2);
+  stray.matches.erase(stray.matches.begin(), stray.matches.end() - 2);
+  expect_needs(row({0, 1, 2}, kCover) + Links{stray}, {{0, 1, 2}},
+               with(&PatternOptions::min_matches, 0));
+}
+
+TEST(Patterns, ThePiecesOfOneInstanceAreJoinedAndCopiesAreNot) {
+  const Box top{{40, 40}, {240, 160}}, bottom{{40, 161}, {240, 280}};
+  const Links pieces =
+      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(5, 6, top), link(4, 6, bottom, {104, 0})};
+  expect_needs(pieces, {{0, 1, 2, 3, 4, 5, 6}}, with(&PatternOptions::copy_distance, 0));
+  EXPECT_EQ(groups_of({link(0, 1, kCover), link(0, 1, kCover, {224, 0})}), (Groups{{0, 1, 1}}));
+}
+
+TEST(Patterns, ALongWayRoundGivesAPictureNoSecondInstance) {
+  const Links links = row({0, 1, 2}, kCover) + Links{link(2, 0, kCover, {224, 0}, 50)};
+  EXPECT_EQ(groups_of(links), (Groups{{0, 1, 2}}));
+}
+
+TEST(Patterns, APlaceOnASolidFollowsTheNearestMatch) {
+  Link solid = link(0, 1, kCover);
+  solid.model = Model::kFundamental;
+  for (Match& m : solid.matches) m.b.x += m.a.y > 160 ? 6 : 0;
+  const Places places = follow({solid}, {});
+  ASSERT_GT(places.all.size(), 20);
+  for (std::size_t i = 0; i < places.all.size(); i += 2) {
+    const Place &a = places.all[i], &b = places.all[i + 1];
+    if (a.picture == 0) {
+      EXPECT_NEAR(b.at.x - a.at.x, a.at.y > 160 ? 6 : 0, 0.01);
+    }
+  }
 }
 
 TEST(Patterns, AnOutlineIsWhatMostInstancesShow) {
@@ -197,10 +314,10 @@ TEST(Patterns, OneWindowOnTheNextIsNoSecondCopy) {
   expect_needs(links, {{0, 1, 2, 3, 4, 5}}, with(&PatternOptions::min_fit_of_copy, 0));
 }
 
-TEST(Patterns, ThingsThatTouchButNoLinkCarriesBothStayApart) {
+TEST(Patterns, ThingsThatTouchAndMoveSeparatelyStayApart) {
   const Links links{link(0, 1, {{40, 40}, {264, 280}}),
                     link(0, 1, {{233, 40}, {420, 280}}, {8, 16})};
-  expect_needs(links, {{0, 1}, {0, 1}}, with(&PatternOptions::joint, 0));
+  EXPECT_EQ(groups_of(links), (Groups{{0, 1}, {0, 1}}));
 }
 
 TEST(Patterns, DuplicatesDoNotStandForAPictureThatSharesMuchWithThem) {

@@ -16,6 +16,7 @@ EVIDENCE: np.dtype[Any]
 PROPOSAL: np.dtype[Any]
 REGION_CELL: int
 MIN_VOTES: int
+BURSTY_ISOLATION: int
 ISOLATION_RANK: int
 SIGNATURE_ROWS: int
 
@@ -26,6 +27,6 @@ def verify(
     a: int, picture_a: _Picture, b: int, picture_b: _Picture, guesses: NDArray[Any], /
 ) -> list[_Link]: ...
 def group(
-    sizes: Sequence[tuple[int, int]], links: Sequence[_Link], features: int, threads: int, /
+    sizes: Sequence[tuple[int, int]], links: Sequence[_Link], features: int, /
 ) -> list[tuple[float, list[_Instance], list[_PatternLink]]]: ...
 def snap(polygon: Floats, pixels: Bytes, reach: float, /) -> Floats: ...

@@ -22,7 +22,7 @@ from ..runtime import Runner
 from ..verified.index import Index, distinct
 from ..verified.linking import Pair
 from ..verified.outlines import OutlineTask
-from ..verified.proposing import Proposed, Proposer, Search
+from ..verified.proposing import Proposed, Proposer, Search, Sought
 from ..verified.records import Link, Proposals
 from ..verified.stages import Stages
 from .cache import WorkCache, touching
@@ -45,7 +45,7 @@ def _section(kind: str, search: Search) -> str:
 
 
 def forget_all(cache: WorkCache) -> None:
-    kinds = product(("proposals", "series", "links", "outlines"), _SEARCHES)
+    kinds = product(("proposals", "series", "sought", "links", "outlines"), _SEARCHES)
     cache.forget("searched", *(_section(kind, search) for kind, search in kinds))
 
 
@@ -140,6 +140,15 @@ class Recalling(Stages):
         keys = [tag + name.tobytes() for name in self._names[chosen]]
         stored = self._cache.recall(_section("series", self.search), keys, make)
         return zip(chosen, map(self._proposals, stored), strict=True)
+
+    def look_for(self, sought: Sequence[Sought]) -> Iterable[Proposed]:
+        def make(absent: list[int]) -> Iterator[Arrays]:
+            found = Stages.look_for(self, [sought[index] for index in absent])
+            return (self._arrays(each) for _, each in found)
+
+        keys = [_hash((self._names[[a, b]], region)) for a, region, b in sought]
+        stored = self._cache.recall(_section("sought", self.search), keys, make)
+        return zip((each.picture for each in sought), map(self._proposals, stored), strict=True)
 
     def _arrays(self, proposals: Proposals) -> Arrays:
         return [self._names[proposals["picture"]], proposals.view(np.uint8)]

@@ -23,6 +23,15 @@ class Recipe:
     evened: bool  # whether faint parts get their contrast raised first
     contrast: float  # OpenCV's threshold
     budget: int  # features for each _AREA of the working size, and for any smaller image
+    # OpenCV can keep the features of highest contrast, and describe no others. That is the cheapest
+    # way to the budget, but type or a halftone screen uses it all up; and it comes before the mask.
+    always_spread: bool = False
+
+    def budget_for(self, image: WorkingImage) -> int:
+        return self.budget * max(_AREA, image.pixels.size) // _AREA
+
+    def spreads(self, image: WorkingImage) -> bool:
+        return self.always_spread or image.pixels.size > 2 * _AREA or image.allowed is not None
 
 
 # The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
@@ -78,12 +87,9 @@ def features_in(image: WorkingImage, name: str) -> Features:
 
 def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     """(n, 4) keypoints at the working size and their (n, 128) raw descriptors."""
-    budget = recipe.budget * max(_AREA, image.pixels.size) // _AREA
-    # OpenCV keeps the features of highest contrast, and describes no others. That is the cheapest
-    # way to the budget, but on a page, type would use it all up; and it comes before the mask.
-    crowded = image.pixels.size > 2 * _AREA or image.allowed is not None
+    budget = recipe.budget_for(image)
     detector = cv2.SIFT.create(
-        0 if crowded else budget,
+        0 if recipe.spreads(image) else budget,
         3,
         recipe.contrast,
         10,

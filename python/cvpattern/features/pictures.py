@@ -28,6 +28,7 @@ MIN_FEATURES = 8  # with fewer, an image cannot match anything
 _STRIPS = {Role.PANEL: 1.7, Role.PHOTO: 2.5}  # the least length of one, in its heights
 _MIN_STRIP = 16  # working pixels
 _SMOOTH, _PLAIN = 0.008, 0.001  # features for each pixel: of a strip, and of any other panel
+_SCREENED = 0.75  # share of bursty features, from which dots or a mesh have crowded out the rest
 _CACHE_BYTES = 400 * 2**20
 
 
@@ -213,7 +214,16 @@ def picture_of_cuttings(
 def picture_of_working(
     working: WorkingImage, digest: bytes, pixels: Callable[[], Bytes] | None, recipe: Recipe = QUICK
 ) -> Picture:
-    return _picture(*sift(working, recipe), working.size, working.full_size, digest, pixels)
+    picture = _picture(*sift(working, recipe), working.size, working.full_size, digest, pixels)
+    if (
+        recipe is QUICK
+        and len(picture) >= recipe.budget_for(working)
+        and not recipe.spreads(working)
+    ):
+        bursty = picture.described().isolation < _core.BURSTY_ISOLATION
+        if bursty.mean() > _SCREENED:
+            return picture_of_working(working, digest, pixels, replace(recipe, always_spread=True))
+    return picture
 
 
 def flattened(images: Sequence[Picture]) -> tuple[list[Picture], list[int]]:

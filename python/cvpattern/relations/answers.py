@@ -8,11 +8,11 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from .._util.arrays import Doubles
+from .._util.sets import Sets
 from ..reading.kinds import is_frame
 from ..results.model import LEAKS, Duplicates, ImageInfo, Match, Relation, SetName
 from ..results.polygons import bounding_box, project
 from .alignment import shown
-from .clusters import Sets
 from .ties import Tie
 
 _RANKS = {relation: rank for rank, relation in enumerate(get_args(Relation))}

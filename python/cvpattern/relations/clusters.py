@@ -5,12 +5,13 @@ cluster, and n copies take n comparisons.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from .._util.arrays import Doubles
+from .._util.sets import Sets
 from ..features.pictures import digest_of
 from ..results.model import COPIES
 from ..results.polygons import project
@@ -23,25 +24,6 @@ from .subjects import FRAME, Subject
 _TRIES = 3  # guesses that are followed for one pair
 _NEAR = 0.05  # share of a side within which two maps are one guess
 _ENOUGH_TIES = 3  # for an image: further links to those that it is tied to already are passed over
-
-
-class Sets:
-    """Disjoint sets of numbers, each known by its least."""
-
-    def __init__(self, pairs: Iterable[tuple[int, int]] = ()) -> None:
-        self._above: dict[int, int] = {}
-        for a, b in pairs:
-            self.join(a, b)
-
-    def __getitem__(self, member: int) -> int:
-        while (above := self._above.get(member, member)) != member:
-            self._above[member] = self._above.get(above, above)
-            member = above
-        return member
-
-    def join(self, a: int, b: int) -> None:
-        least, other = sorted((self[a], self[b]))
-        self._above[other] = least
 
 
 @dataclass

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from .._util.sets import Sets
 from ..results.model import LEAKS, Duplicates, Findings, ImageInfo
 from ..results.polygons import project
 from ..runtime import Runner
 from . import signatures
 from .alignment import shown
 from .answers import Copies, answers
-from .clusters import Clusters, Sets, gather
+from .clusters import Clusters, gather
 from .keeping import best_of, content_area
 from .subjects import Subject
 from .ties import Shared, Tie

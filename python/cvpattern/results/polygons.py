@@ -15,7 +15,7 @@ _ROWS = 64
 def project(transform: Doubles, points: Doubles) -> Doubles:
     """``points`` mapped by a homography; all NaN if its horizon runs through them."""
     mapped = points @ transform[:, :2].T + transform[:, 2]
-    if not ((mapped[:, 2] > 0).all() or (mapped[:, 2] < 0).all()):
+    if abs(np.sign(mapped[:, 2]).sum()) != len(points):
         return np.full(points.shape, np.nan)
     return mapped[:, :2] / mapped[:, 2:]
 
@@ -27,8 +27,8 @@ def corners(box: Box) -> Doubles:
 
 def area(polygon: Doubles) -> float:
     """Signed: positive if the polygon runs clockwise on the screen."""
-    x, y = polygon.T
-    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
+    (x, y), (u, v) = polygon.T, np.concatenate([polygon[1:], polygon[:1]]).T
+    return float(x @ v - y @ u) / 2
 
 
 def bounding_box(polygon: Doubles, size: Size | None = None) -> Box:

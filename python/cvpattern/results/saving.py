@@ -85,7 +85,9 @@ def _rounded(coordinates: ArrayLike) -> Doubles:
     return np.asarray(coordinates, np.float64).round(2) + 0.0  # + 0.0 drops -0.0
 
 
-def _image(image: ImageInfo, folder: Path | None, ways: Callable[[Path], str]) -> records.ImageRecord:
+def _image(
+    image: ImageInfo, folder: Path | None, ways: Callable[[Path], str]
+) -> records.ImageRecord:
     """``ways`` gives the path to store for an image's folder."""
     record = records.ImageRecord(
         path=image.path,

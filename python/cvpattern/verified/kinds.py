@@ -1,7 +1,6 @@
-"""Grouping by kind: objects, and what only surrounds them, lies over them or is written there."""
+"""The kinds of links and patterns: objects, and what surrounds or overlies them, or is written."""
 
 from collections.abc import Iterator, Sequence
-from typing import get_args
 
 import cv2
 import numpy as np
@@ -13,7 +12,6 @@ from ..results import polygons
 from ..results.model import Kind
 from . import regions
 from .blocks import are_alike
-from .linking import patterns_of
 from .records import MIRRORED, Instance, Link, Pattern
 
 # Two pictures are one if little of their texture differs (Evidence.elsewhere):
@@ -46,21 +44,11 @@ _LETTERED = 0.1  # and the share of it that is darker than the one, and lighter 
 _DRAWN, _PRINTED = {Role.FIGURE, Role.CHART}, {Role.PAGE, Role.PRINT}
 
 
-def group(
-    pictures: Sequence[Picture], images: Sequence[int], links: Sequence[Link], threads: int
-) -> list[Pattern]:
-    """The patterns in the order of their kinds, strongest first. ``images`` has each picture's."""
-    kinds = [None if _is_itself(pictures, images, x) else kind_of(pictures, x) for x in links]
-
-    def patterns(*wanted: Kind) -> list[Pattern]:
-        chosen = [link for link, kind in zip(links, kinds, strict=True) if kind in wanted]
-        return patterns_of(pictures, chosen, threads)
-
-    # Templates are grouped apart, so that a copied chart does not drown among those with its axes.
-    found = [p._replace(kind=_kind(pictures, images, p)) for p in patterns("object", "text")]
-    found = list(_with_captions(pictures, found))
-    found += [each._replace(kind="template") for each in patterns("template")]
-    return sorted(found, key=lambda each: get_args(Kind).index(each.kind))
+def with_kinds(
+    pictures: Sequence[Picture], images: Sequence[int], patterns: Sequence[Pattern]
+) -> Iterator[Pattern]:
+    """For patterns that are no templates. ``images`` has each picture's image."""
+    return _with_captions(pictures, [p._replace(kind=_kind(pictures, images, p)) for p in patterns])
 
 
 def _with_captions(pictures: Sequence[Picture], patterns: list[Pattern]) -> Iterator[Pattern]:
@@ -87,7 +75,8 @@ def _with_captions(pictures: Sequence[Picture], patterns: list[Pattern]) -> Iter
         yield pattern._replace(kind="text") if lettered else pattern
 
 
-def _is_itself(pictures: Sequence[Picture], images: Sequence[int], link: Link) -> bool:
+def is_itself(pictures: Sequence[Picture], images: Sequence[int], link: Link) -> bool:
+    """Whether it joins two pictures of one image where they overlap."""
     if link.a == link.b or images[link.a] != images[link.b]:
         return False
     a, b = pictures[link.a], pictures[link.b]

@@ -1,4 +1,4 @@
-"""Verifying proposals, and grouping the links."""
+"""Verifying proposals."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from .._core import verified as _core
 from ..features.pictures import Picture
 from ..runtime import Runner
-from .records import Instance, Link, Pattern, PatternLink, Proposals
+from .records import Link, Proposals
 
 Pair = tuple[int, int, Proposals]  # two pictures in order, and their proposals, strongest first
 _PAIRS_PER_TASK = 16
@@ -69,17 +69,4 @@ def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals]]) -> list[l
     return [
         [Link(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals)]
         for a, one, b, other, proposals in pairs
-    ]
-
-
-def patterns_of(pictures: Sequence[Picture], links: Sequence[Link], threads: int) -> list[Pattern]:
-    """The patterns that the significant links form, strongest first."""
-    sizes, features = [picture.size for picture in pictures], sum(map(len, pictures))
-    return [
-        Pattern(
-            score,
-            [Instance(*instance) for instance in instances],
-            [PatternLink(Link(*link), a, b, score) for link, a, b, score in used],
-        )
-        for score, instances, used in _core.group(sizes, links, features, threads)
     ]

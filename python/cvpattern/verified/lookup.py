@@ -16,9 +16,9 @@ from .._util.arrays import Doubles, Ints
 from ..features.pictures import MIN_FEATURES, Picture
 from ..runtime import Runner
 from . import regions
+from .grouping import Grouping
 from .identical import IdenticalProposer
 from .index import Index, MemoryIndex
-from .kinds import group
 from .linking import pairs_of, verify
 from .proposing import Search, proposal_for
 from .query import Query
@@ -81,7 +81,7 @@ class Lookup:
             crowded = _crowded(direct)
             if not len(crowded):
                 break
-            asked = asked.subset(regions.holds(crowded, asked.keypoints[:, :2], asked.size))
+            asked = regions.features_in(crowded, asked)
             index = index.without((link.b, link.region_b) for link in self._links)
         return self._patterns
 
@@ -99,7 +99,7 @@ class Lookup:
             return []
         self._links += more
         images = range(len(self.pictures))  # the query is an image of its own
-        self._patterns = group(self.pictures, images, self._links, self._runner.threads)
+        self._patterns = Grouping(self.pictures, images, self._runner).add(self._links)
         new = []
         for link in (used.link for pattern in self._patterns for used in pattern.links):
             if not self._is_known(link.b, link.region_b[len(link.region_b) // 2]):

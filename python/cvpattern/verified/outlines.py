@@ -162,7 +162,17 @@ def outline(task: OutlineTask) -> Doubles:
 
 
 def _hull_area(mask: Bytes) -> float:
-    return cv2.contourArea(cv2.convexHull(cv2.findNonZero(mask)))
+    return cv2.contourArea(_hull(mask))
+
+
+def _hull(mask: Bytes) -> MatLike:
+    """Of the first and the last pixel of each row, as there are few of those."""
+    rows = np.flatnonzero(mask.any(axis=1))
+    inside = mask[rows] > 0
+    ends = inside.argmax(axis=1), mask.shape[1] - 1 - inside[:, ::-1].argmax(axis=1)
+    return cv2.convexHull(
+        np.column_stack([np.concatenate(ends), np.tile(rows, 2)]).astype(np.int32)
+    )
 
 
 def _masked(task: OutlineTask) -> bool:
@@ -171,7 +181,6 @@ def _masked(task: OutlineTask) -> bool:
 
 def _shared_frame(task: OutlineTask) -> Doubles | None:
     """Of a copy or a crop: all that its partners show of it."""
-
     corners = []
     for partner in (partner for partner in task.partners if partner.whole):
         frame = np.column_stack([regions.frame(partner.size), np.ones(4)])
@@ -222,8 +231,7 @@ def _grown(mask: Bytes, pixels: float) -> Bytes:
 
 def _polygon(canvas: Canvas, evidence: Bytes, pixels: Bytes | None) -> Doubles:
     """The hull of the evidence or, if other things fill much of that, the region's main piece."""
-    rims, _ = cv2.findContours(evidence, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    contour = cv2.convexHull(np.vstack(rims))
+    contour = _hull(evidence)
     hull = np.zeros_like(evidence)
     cv2.fillConvexPoly(hull, contour, (1,))
     gap = 0.1 * canvas.side

@@ -9,13 +9,20 @@ from ..results.model import Findings
 from ..runtime import Runner
 from .blocks import of_whole_blocks
 from .findings import findings
-from .kinds import group, kind_of
+from .grouping import Grouping
+from .kinds import kind_of
 from .linking import Pair, by_neighbourhood, pairs_of
 from .outlines import tasks_of
 from .proposing import Proposed, Search
 from .records import Link, Pattern
 from .scenes import Scenes, in_two_waves
-from .second_look import inherited, needed_spares, one_of_each_series, whole_pages
+from .second_look import (
+    inherited,
+    missing_instances,
+    needed_spares,
+    one_of_each_series,
+    whole_pages,
+)
 from .sides import Sides
 from .stages import MakeStages, Stages
 
@@ -51,7 +58,7 @@ def _find_patterns(
 ) -> list[Pattern]:
     """Links and groups, in rounds: each grouping shows what else is worth verifying."""
     pictures = stages.pictures
-    links: list[Link] = []
+    grouping = Grouping(pictures, images, stages.runner)
     patterns: list[Pattern] = []
 
     def pairs_in(chosen: Iterable[Proposed]) -> list[Pair]:
@@ -67,9 +74,8 @@ def _find_patterns(
 
     def add(more: Sequence[Link]) -> None:
         if more:
-            links.extend(more)
-            patterns.clear()  # first, as they hold a copy of their links
-            patterns[:] = group(pictures, images, links, stages.runner.threads)
+            patterns.clear()  # first, so that those that change are freed
+            patterns[:] = grouping.add(more)
 
     first, rest = in_two_waves(pairs_in((picture, p[p["spare"] == 0]) for picture, p in proposed))
     scenes = Scenes(pictures, found := verified(first))
@@ -81,8 +87,8 @@ def _find_patterns(
     spares = [(picture, p[p["spare"] != 0]) for picture, p in proposed]
     chosen = one_of_each_series(patterns)
     across_series = stages.propose_among(chosen) if len(chosen) > 1 else ()
-    wanted = pairs_in([*needed_spares(pictures, patterns, spares), *across_series])
-    add(news(wanted))
+    missing = stages.look_for(missing_instances(pictures, patterns, proposed))
+    add(news(pairs_in([*needed_spares(pictures, patterns, spares), *across_series, *missing])))
     while sides and (behind := sides.behind_crowds(patterns)):
         add(news(pairs_in(behind)))
     add(news(pairs_in(inherited(patterns))))

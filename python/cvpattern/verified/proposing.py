@@ -2,16 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
 from .._core.verified import PROPOSAL
+from .._util.arrays import Ints
 from ..options.verified import VerifiedOptions
 from .records import INVERTED, MIRRORED, Proposals
 
 Proposed = tuple[int, Proposals]  # a picture, and the proposals that start in it
+
+
+class Sought(NamedTuple):
+    """A region of a picture, and another picture in which to look for it."""
+
+    picture: int
+    region: Ints
+    other: int
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import numpy as np
 
 from .._core.verified import REGION_CELL
 from .._util.arrays import Bytes, Doubles, Flags, Ints
+from ..features.pictures import Picture
 from ..reading import Size
 from ..results.polygons import shared
 
@@ -27,6 +28,11 @@ def cells_at(points: np.ndarray, size: Size) -> Ints:
 
 def holds(region: Ints, points: np.ndarray, size: Size) -> Flags:
     return np.asarray(as_mask(region, size).ravel()[cells_at(points, size)] > 0)
+
+
+def features_in(region: Ints, picture: Picture) -> Picture:
+    """The picture with only those."""
+    return picture.subset(holds(region, picture.keypoints[:, :2], picture.size))
 
 
 def centres(region: Ints, size: Size) -> Doubles:

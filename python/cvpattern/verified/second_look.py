@@ -7,11 +7,13 @@ import numpy as np
 
 from ..features.pictures import Picture
 from . import regions
-from .proposing import proposal_for
+from .proposing import Proposed, Sought, proposal_for
 from .records import Pattern, Proposals
 
 _TRIES = 4  # for each pair of patterns, or of a pattern and an image
 _SAME_FRAME = 0.85  # share of their frames that two scans of a page have in common
+_HINT = 6  # votes for a pattern, from which a picture is searched for it
+_WITNESSES = 3  # instances that it is then matched with
 _SERIES = 6  # near duplicates that fill most of a feature's list of neighbours
 
 
@@ -20,17 +22,18 @@ class _Whereabouts:
 
     def __init__(self, pictures: Sequence[Picture], patterns: Sequence[Pattern]) -> None:
         self._pictures = pictures
-        self._instances: dict[int, list[tuple[int, np.ndarray]]] = defaultdict(list)
+        self._instances: dict[int, list[tuple[int, bytes]]] = defaultdict(list)
         for number, pattern in enumerate(patterns):
-            for instance in pattern.instances:
-                self._instances[instance.picture].append((number, instance.region))
+            for each in pattern.instances:
+                mask = regions.as_mask(each.region, pictures[each.picture].size)
+                self._instances[each.picture].append((number, np.packbits(mask).tobytes()))
 
-    def __call__(self, image: int, point: tuple[float, float]) -> set[int]:
-        cell = regions.cell_at(*point, self._pictures[image].size)
+    def __call__(self, picture: int, point: tuple[float, float]) -> set[int]:
+        byte, bit = divmod(regions.cell_at(*point, self._pictures[picture].size), 8)
         return {
             number
-            for number, region in self._instances[image]
-            if region[min(int(region.searchsorted(cell)), len(region) - 1)] == cell
+            for number, bits in self._instances[picture]
+            if 0 <= byte < len(bits) and bits[byte] << bit & 128
         }
 
 
@@ -55,6 +58,31 @@ def needed_spares(
         tried[first, second] += 1
         if tried[first, second] <= _TRIES:
             yield image, proposals[row : row + 1]
+
+
+def missing_instances(
+    pictures: Sequence[Picture], patterns: Sequence[Pattern], proposed: Sequence[Proposed]
+) -> list[Sought]:
+    """Where a picture hints at an object that it has no instance of, the instances to look with.
+
+    A small or worn instance spreads its few votes over all the known ones, so they are added up.
+    """
+    patterns_at = _Whereabouts(pictures, patterns)
+    shown = [{each.picture for each in pattern.instances} for pattern in patterns]
+    hints: dict[int, dict[int, Counter[int]]] = defaultdict(lambda: defaultdict(Counter))
+    for picture, proposals in proposed:
+        for other, _, support, _, _, (here, there), *_ in proposals.tolist():
+            for known, at, lacking in ((picture, here, other), (other, there, picture)):
+                for number in patterns_at(known, at):
+                    if lacking not in shown[number] and patterns[number].kind == "object":
+                        hints[lacking][number][known] += support
+    sought = []
+    for picture, hinted in hints.items():
+        number = max(hinted, key=lambda n: hinted[n].total())
+        if hinted[number].total() >= _HINT and not pictures[picture].placing.typeset:
+            known = sorted(patterns[number].instances, key=lambda e: -hinted[number][e.picture])
+            sought += [Sought(each.picture, each.region, picture) for each in known[:_WITNESSES]]
+    return sought
 
 
 def _copies(pattern: Pattern) -> set[int]:

@@ -64,9 +64,9 @@ class Sides:
             return []
         pictures = list(self._stages.pictures)
         for number in grown:
-            self._crowds[number], own = len(crowds[number]), pictures[number]
+            self._crowds[number] = len(crowds[number])
             region = np.unique(np.concatenate(asking[number]))
-            pictures[number] = own.subset(regions.holds(region, own.keypoints[:, :2], own.size))
+            pictures[number] = regions.features_in(region, pictures[number])
         index = self._index.without(each for number in grown for each in crowds[number])
         found = propose(pictures, grown, index, self._stages.search, self._stages.runner)
         return list(map(self._with_twins, found))

@@ -10,11 +10,11 @@ from .identical import IdenticalProposer
 from .index import Index
 from .linking import Pair, verify
 from .outlines import OutlineTask, outline_all
-from .proposing import Proposed, Proposer, Search
+from .proposing import Proposed, Proposer, Search, Sought
 from .records import Link
 from .routing import build_index
 from .signatures import SignatureProposer
-from .votes import VoteProposer, propose
+from .votes import VoteProposer, look_for, propose
 
 
 class Stages:
@@ -42,6 +42,10 @@ class Stages:
         index = build_index(self.pictures, chosen, self.runner)
         across = replace(self.search, within_image=False)
         return propose(self.pictures, chosen, index, across, self.runner)
+
+    def look_for(self, sought: Sequence[Sought]) -> Iterable[Proposed]:
+        found = look_for(self.pictures, sought, self.runner)
+        return zip((each.picture for each in sought), found, strict=True)
 
     def verify(self, pairs: Sequence[Pair]) -> Iterable[list[Link]]:
         return verify(self.pictures, pairs, self.runner)

@@ -13,8 +13,9 @@ from .._core import verified as _core
 from .._util.arrays import Floats, Ints
 from ..features.pictures import Picture
 from ..runtime import Runner
+from . import regions
 from .index import Index
-from .proposing import Proposed, Search
+from .proposing import Proposed, Search, Sought
 from .records import Proposals
 
 _OWN_NEIGHBOURS = 6  # within one picture
@@ -24,6 +25,7 @@ _CLOSER_LOOKS = 2  # for each picture, at those that it is most like
 _LIKE = 0.3  # of the likeness of the nearest: what is less alike is not worth a closer look
 _CLEAR = 20  # support of a proposal that needs none
 _GUESSES = 6  # that are kept of each
+_SOUGHT = 3  # or of a search for one instance
 _COUNTED = 256  # pictures whose votes for one are counted: five times as many as it may propose
 _PER_TASK = 16  # ballots
 
@@ -159,6 +161,19 @@ def match_pair(number: int, picture: Picture, other: int, partner: Picture) -> P
     found = near.feature[feature, rank]
     candidates = _candidates(feature, other, 0, its.keypoints[found])[found >= 0]
     return _core.propose(number, own.keypoints, candidates)[:_GUESSES]
+
+
+def look_for(
+    pictures: Sequence[Picture], sought: Sequence[Sought], runner: Runner
+) -> Iterator[Proposals]:
+    """For each, the proposals of its region's features alone."""
+    tasks = ((each, pictures[each.picture], pictures[each.other]) for each in sought)
+    return runner.map(None, _look_for, tasks, len(sought))
+
+
+def _look_for(task: tuple[Sought, Picture, Picture]) -> Proposals:
+    (number, region, other), picture, partner = task
+    return match_pair(number, regions.features_in(region, picture), other, partner)[:_SOUGHT]
 
 
 def _distinctive(distance: Ints, isolation: Ints) -> tuple[np.ndarray, ...]:
