@@ -7,6 +7,7 @@
 #include "links/verify.h"
 #include "patterns/patterns.h"
 #include "pixels/snapping.h"
+#include "proposals/clones.h"
 #include "proposals/signatures.h"
 #include "proposals/votes.h"
 
@@ -32,6 +33,12 @@ int checked_variant(int code) {
   return code;
 }
 
+Pixels plane_of(const Array<std::uint8_t>& pixels) {
+  require(pixels.ndim() == 2, "the pixels must be a plane");
+  const Grid grid = checked_grid({pixels.shape(1), pixels.shape(0)});
+  return {pixels.data(), grid.width, grid.height};
+}
+
 Picture picture_of(const PictureArrays& arrays) {
   const auto& [keypoints, descriptors, isolation, size, pixels, typeset, smooth] = arrays;
   const Grid grid = checked_grid(size);
@@ -54,6 +61,13 @@ Picture picture_of(const PictureArrays& arrays) {
 }
 
 Array<double> to_matrix(const Matrix3& matrix) { return Array<double>({3, 3}, matrix.m.data()); }
+
+Matrix3 matrix_of(const Array<double>& array) {
+  require(rows<std::array<double, 3>>(array, "a matrix").size() == 3, "a matrix has three rows");
+  Matrix3 matrix;
+  std::copy_n(array.data(), 9, matrix.m.begin());
+  return matrix;
+}
 
 LinkArrays to_arrays(Link link) {
   return {link.a,
@@ -79,23 +93,20 @@ Link link_of(const LinkArrays& arrays, const std::vector<Grid>& grids) {
   const auto& [a, b, variant, model, matrix, matches, region_a, region_b, evidence] = arrays;
   require(std::min(a, b) >= 0 && std::max(a, b) < static_cast<int>(grids.size()),
           "a link names a picture that does not exist");
-  const auto matrix_rows = rows<std::array<double, 3>>(matrix, "a link's matrix");
   const Span<Match> points = rows<Match>(matches, "a link's matches");
   const Span<Evidence> values = rows<Evidence>(evidence, "a link's evidence");
   require(
-      model >= 0 && model < 3 && matrix_rows.size() == 3 && !points.empty() && values.size() == 1,
+      model >= 0 && model < 3 && !points.empty() && values.size() == 1,
       "a link is malformed");
-  Link link{a,
+  return {a,
             b,
             Variant::from_code(checked_variant(variant)),
             static_cast<Model>(model),
-            {},
+            matrix_of(matrix),
             {points.begin(), points.end()},
             region_of(region_a, grids[a]),
             region_of(region_b, grids[b]),
             values[0]};
-  std::copy_n(matrix.data(), 9, link.b_from_a.m.begin());
-  return link;
 }
 
 Array<Proposal> propose_links(int picture, const Array<float>& keypoints,
@@ -108,8 +119,10 @@ Array<Proposal> propose_links(int picture, const Array<float>& keypoints,
 }
 
 std::vector<LinkArrays> verify_pair(int number_a, const PictureArrays& a, int number_b,
-                                    const PictureArrays& b, const Array<Proposal>& guesses) {
-  const Picture picture_a = picture_of(a), picture_b = picture_of(b);
+                                    const PictureArrays& b, const Array<Proposal>& guesses, const std::optional<Array<std::uint8_t>>& closer) {
+  Picture picture_a = picture_of(a);
+  const Picture picture_b = picture_of(b);
+  if (closer) picture_a.closer = plane_of(*closer);
   const Span<Proposal> proposals = rows<Proposal>(guesses, "proposals");
   for (const Proposal& proposal : proposals) checked_variant(proposal.variant);
   std::vector<LinkArrays> links;
@@ -134,13 +147,45 @@ Array<float> snap(const Array<float>& polygon, const Array<std::uint8_t>& pixels
 }
 
 py::tuple sign_picture(const Array<std::uint8_t>& pixels) {
-  require(pixels.ndim() == 2, "the pixels must be a plane");
-  const Grid grid = checked_grid({pixels.shape(1), pixels.shape(0)});
-  const Pixels picture{pixels.data(), grid.width, grid.height};
+  const Pixels picture = plane_of(pixels);
   Signatures found = without_gil(1, [&](const Execution&) { return sign(picture); });
   return py::make_tuple(to_array<std::uint8_t>(std::move(found.descriptors)),
                         to_array<float>(std::move(found.frames)),
                         to_array<int>(std::move(found.queries)));
+}
+
+// For each octave: the places, the waves, the descriptors and the map to a picture of that size.
+py::list specks_of(const Array<std::uint8_t>& pixels, Size size) {
+  const Pixels closer = plane_of(pixels);
+  py::list octaves;
+  for (Specks& specks : without_gil(1, [&](const Execution&) {
+         std::vector<Specks> found;
+         for (const Plane& plane : grain_of(closer)) found.push_back(find_specks(plane));
+         return found;
+       })) {
+    const auto octave = static_cast<int>(octaves.size());
+    octaves.append(py::make_tuple(to_array<float>(std::move(specks.places)),
+                                  to_array<std::int8_t>(std::move(specks.waves)),
+                                  to_array<std::uint8_t>(std::move(specks.descriptors)),
+                                  to_matrix(from_octave(octave, closer, size.first, size.second))));
+  }
+  return octaves;
+}
+
+Array<Proposal> guess_clones(const Array<float>& where, const Array<std::int8_t>& what,
+                             const Array<int>& alike, const Array<int>& apart, bool mirrored, const Array<double>& matrix) {
+  const Span<Point> places = rows<Point>(where, "places");
+  const Span<Waves> waves = rows<Waves>(what, "waves");
+  const Span<int> neighbours(alike.data(), alike.size()), distances(apart.data(), apart.size());
+  const auto known = [&](int speck) { return speck < static_cast<int>(places.size()); };
+  require(waves.size() == places.size() && alike.ndim() == 2 && alike.shape(0) == where.shape(0) && apart.size() == alike.size() &&
+              std::all_of(neighbours.begin(), neighbours.end(), known),
+          "each speck needs its waves and a row of neighbours");
+  const Matrix3 to_picture = matrix_of(matrix);
+  const std::vector<Proposal> proposals = without_gil(1, [&](const Execution&) {
+    return propose_clones(places, waves, {neighbours, distances}, mirrored, to_picture);
+  });
+  return Array<Proposal>(static_cast<py::ssize_t>(proposals.size()), proposals.data());
 }
 
 py::list group(const std::vector<Size>& sizes, const std::vector<LinkArrays>& arrays,
@@ -177,7 +222,7 @@ void bind_verified(py::module_ module) {
   PYBIND11_NUMPY_DTYPE(Keypoint, x, y, scale, angle);
   PYBIND11_NUMPY_DTYPE(Candidate, feature, picture, variant, keypoint);
   PYBIND11_NUMPY_DTYPE(Evidence, surprise, differing, elsewhere, ground, frame, identical, compared,
-                       cut, contrast, typeset);
+                       cut, contrast, typeset, cloned);
   module.attr("CANDIDATE") = py::dtype::of<Candidate>();
   module.attr("EVIDENCE") = py::dtype::of<Evidence>();
   module.attr("REGION_CELL") = kRegionCell;
@@ -187,7 +232,11 @@ void bind_verified(py::module_ module) {
   module.def("propose", &propose_links);
   module.attr("SIGNATURE_ROWS") = kSignatureRows;
   module.def("sign", &sign_picture);
-  module.def("verify", &verify_pair);
+  module.attr("MIRRORED_SPECK") = mirrored_speck_order();
+  module.def("specks", &specks_of);
+  module.def("propose_clones", &guess_clones);
+  module.def("verify", &verify_pair, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
+             py::arg("closer") = py::none());
   module.def("group", &group);
   module.def("snap", &snap);
 }

@@ -21,6 +21,7 @@ struct Picture {
   Pixels pixels;         // has the size always, and data unless the features came without an image
   bool typeset = false;  // it is a page or a figure, and most of its features are of type
   bool smooth = false;   // it has few features and all are alike, as a strip of a blot has
+  Pixels closer = {};  // the same at the size at which clones are sought, if there are any to check
 
   Grid grid() const { return region_grid(pixels.width, pixels.height); }
 };

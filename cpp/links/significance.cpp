@@ -127,8 +127,9 @@ double rarity(float blocks, const SignificanceOptions& options) {
 
 float surprise_of(const Picture& a, const Picture& b, const TrackedLink& link,
                   const SignificanceOptions& options) {
+  if (link.matches.empty() || link.region_a.empty() || link.region_b.empty()) return 0;
   if (link.smooth) return link.evidence.surprise;
-  if (link.matches.size() < 4 || link.region_a.empty() || link.region_b.empty()) return 0;
+  if (link.matches.size() < 4) return 0;
   const double of_patches = patch_surprise(link.patches.value_or(PatchCounts{}), options);
   const double rare = rarity(link.blocks, options);
   if (link.features.empty()) return static_cast<float>(rare * of_patches);

@@ -5,6 +5,7 @@
 
 #include "geometry/fitting.h"
 #include "geometry/polygon.h"
+#include "links/cloned.h"
 #include "links/frames.h"
 #include "links/identical.h"
 #include "links/pixel_check.h"
@@ -109,6 +110,25 @@ class PairVerifier {
     check(std::move(link));
   }
 
+  // It takes the place of the coarser link that keypoints gave for it.
+  void add_clone(TrackedLink clone) {
+    clone.a = clone.b = number_a_;
+    const Match middle = clone.matches[clone.matches.size() / 2];
+    const Region near = widened(united(clone.region_a, clone.region_b), a_.grid(), options_.clones.rim);
+    for (auto link = links_.begin(); link != links_.end();) {
+      if (!explains(*link, middle, clone.variant, 0)) {
+        ++link;
+      } else if (link->evidence.surprise > options_.clones.min_surprise &&
+                 share_in(link->region_a, near) < options_.clones.same_thing) {
+        return;
+      } else {
+        clone.evidence.surprise = std::max(clone.evidence.surprise, link->evidence.surprise);
+        link = links_.erase(link);
+      }
+    }
+    links_.push_back(std::move(clone));
+  }
+
   std::vector<Link> links() && {
     const auto strength = [&](const Link& link) {
       return link.evidence.surprise * (link.variant.code() == 0 ? options_.plain_bonus : 1.F);
@@ -169,10 +189,10 @@ class PairVerifier {
            std::min(in_a, in_b) > options_.alias_least;
   }
 
-  // Whether a link has this match already, or one so much stronger joins these two places that
+  // Whether a link has this match already, or joins these two places and is so much stronger that
   // another map between them could only be an alias.
-  bool explained(Match match, Variant variant, std::size_t support) const {
-    const auto has = [&](const TrackedLink& link, Match m) {
+  bool explains(const TrackedLink& link, Match match, Variant variant, std::size_t support) const {
+    const auto has = [&](Match m) {
       if (!holds(link.region_a, a_.grid().cell(m.a))) return false;
       const float scale = std::max(link.b_from_a.jacobian(m.a).scale(), 1.F);
       if (link.variant.code() == variant.code() &&
@@ -185,8 +205,12 @@ class PairVerifier {
       return !within_ && (relief || link.matches.size() > options_.overwhelming * support) &&
              holds(link.region_b, b_.grid().cell(m.b));
     };
+    return has(match) || (within_ && has({match.b, match.a}));
+  }
+
+  bool explained(Match match, Variant variant, std::size_t support) const {
     return std::any_of(links_.begin(), links_.end(), [&](const TrackedLink& link) {
-      return has(link, match) || (within_ && has(link, {match.b, match.a}));
+      return explains(link, match, variant, support);
     });
   }
 
@@ -211,8 +235,14 @@ class PairVerifier {
 std::vector<Link> verify(int number_a, const Picture& a, int number_b, const Picture& b,
                          Span<Proposal> proposals, const LinkOptions& options) {
   PairVerifier verifier(number_a, a, number_b, b, options);
+  const bool cloned = number_a == number_b && a.closer.data != nullptr;
   for (const Proposal& proposal : proposals) {
-    verifier.consider(proposal.picture == number_b ? proposal : reversed(proposal));
+    if (!cloned || proposal.dense == 0)
+      verifier.consider(proposal.picture == number_b ? proposal : reversed(proposal));
+  }
+  if (cloned) {
+    for (TrackedLink& clone : find_clones(a, proposals, options.clones))
+      verifier.add_clone(std::move(clone));
   }
   std::vector<Link> links = std::move(verifier).links();
   for (Link& link : links)

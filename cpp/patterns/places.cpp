@@ -18,6 +18,7 @@ struct End {
   std::vector<bool> carries = {};  // for each cell
   Region yielded = {};             // its cells that show another thing
   std::size_t back = 0;            // the link's other end, among those of that picture
+  float zoom = 1;                  // of the options' lengths: a clone may be smaller than any thing
 
   // Off its main plane, a solid's nearest match shows by how much the map misses.
   Point carried(Point p) const {
@@ -50,9 +51,9 @@ class Follower {
     for (int picture = 0; picture < static_cast<int>(ends_.size()); ++picture) {
       for (const End& end : ends_[picture]) {
         execution.poll();
+        const float spacing = end.zoom * options_.spacing;
         for (const int cell : *end.region) {
-          if (end.carries[cell] && distance(picture, cell) > options_.spacing)
-            follow(picture, cell);
+          if (end.carries[cell] && distance(picture, cell) > spacing) follow(picture, cell);
         }
       }
     }
@@ -69,6 +70,7 @@ class Follower {
       end.slot = end.region->size() > options_.cut_out * grid.size() ? kCutOuts : kSlivers;
     if (frame >= options_.sliver) end.slot = kCrops;
     end.moving = is_moving(*end.link, *end.region, grid, options_);
+    if (end.link->evidence.cloned) end.zoom = std::min(side_of(*end.region) / options_.rim_from, 1.F);
     end.carries = inner_cells(*end.region, grid, side_of(*end.region) > options_.rim_from);
     for (End& known : ends_[picture]) {
       if (known.other == end.other) known.has_twin = end.has_twin = true;
@@ -129,7 +131,7 @@ class Follower {
         if (!seen.empty() && !second) continue;
         const Point at = end.carried(from.at);
         const float apart = std::max(options_.copy_distance * side_of(*end.other_region),
-                                     options_.min_copy_distance);
+                                     end.zoom * options_.min_copy_distance);
         const auto same = [&](Point known) { return squared_norm(known - at) < apart * apart; };
         const int there = grids_[end.other].cell(at);
         if (std::none_of(seen.begin(), seen.end(), same) && holds(*end.other_region, there) &&

@@ -10,6 +10,7 @@ from ._util.settings import library_settings
 from .corpus import Corpus, retrying
 from .corpus.copies import Spared
 from .corpus.intake import Intake
+from .features.closer import with_source
 from .features.pictures import Picture
 from .options import DETAILS, MethodOptions, method_options
 from .options.verified import VerifiedOptions
@@ -83,6 +84,8 @@ def discover_in(
         sets = [image.set for image in intake.images]
         spared = Spared([(each.digest, name) for each, name in zip(pictures, sets, strict=True)])
         searched = [pictures[image] for image in spared.searched]
+        if used.within_image:
+            searched = [with_source(pictures[n], intake.images[n].source) for n in spared.searched]
         split = sum(sets[image] == "a" for image in spared.searched) if against else None
         with nullcontext(Stages) if against else corpus.stages(rebuild) as stages:
             found = spared.restored(pipeline.run(searched, split, used, runner, stages))

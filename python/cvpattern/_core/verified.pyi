@@ -16,13 +16,20 @@ EVIDENCE: np.dtype[Any]
 PROPOSAL: np.dtype[Any]
 REGION_CELL: int
 ISOLATION_RANK: int
+MIRRORED_SPECK: list[int]
 SIGNATURE_ROWS: int
 
 def bin_order(variant: int, /) -> list[int]: ...
 def propose(picture: int, keypoints: Floats, candidates: NDArray[Any], /) -> NDArray[Any]: ...
 def sign(pixels: Bytes, /) -> tuple[Bytes, Floats, Ints]: ...
+def specks(
+    pixels: Bytes, size: tuple[int, int], /
+) -> list[tuple[Floats, NDArray[np.int8], Bytes, Doubles]]: ...
+def propose_clones(
+    places: Floats, waves: NDArray[np.int8], neighbours: Ints, distances: Ints, mirrored: bool, to_picture: Doubles, /
+) -> NDArray[Any]: ...
 def verify(
-    a: int, picture_a: _Picture, b: int, picture_b: _Picture, guesses: NDArray[Any], /
+    a: int, picture_a: _Picture, b: int, picture_b: _Picture, guesses: NDArray[Any], /, closer: Bytes | None = None
 ) -> list[_Link]: ...
 def group(
     sizes: Sequence[tuple[int, int]], links: Sequence[_Link], features: int, threads: int, /

@@ -43,6 +43,7 @@ class Picture:
     pixels: Callable[[], Bytes] | None  # as WorkingImage.for_core; None for a user's features
     placing: Placing = field(default_factory=Placing)
     parts: tuple["Picture", ...] = ()  # that were cut out of it, and have the features there
+    source: Source | None = None  # of its image, where clones are sought at a finer size
 
     def __len__(self) -> int:
         return len(self.keypoints)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from .._core import verified as _core
+from ..features.closer import Closer
 from ..features.pictures import Picture
 from ..runtime import Runner
 from .records import Instance, Link, Pattern, PatternLink, Proposals
@@ -56,8 +57,9 @@ def verify(
     starts = range(0, len(pairs), step)
     tasks = (
         [
-            (a, pictures[a], b, pictures[b], proposals)
+            (a, pictures[a], b, pictures[b], proposals, Closer(pictures[a]) if cloned else None)
             for a, b, proposals in pairs[start : start + step]
+            for cloned in [a == b and proposals["dense"].any()]
         ]
         for start in starts
     )
@@ -65,10 +67,10 @@ def verify(
         yield from done
 
 
-def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals]]) -> list[list[Link]]:
+def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals, Closer | None]]) -> list[list[Link]]:
     return [
-        [Link(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals)]
-        for a, one, b, other, proposals in pairs
+        [Link(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals, closer() if closer else None)]
+        for a, one, b, other, proposals, closer in pairs
     ]
 
 

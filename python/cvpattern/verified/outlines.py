@@ -22,6 +22,7 @@ from ..runtime import Runner
 from . import regions
 from .blocks import blocks_of
 from .canvas import Canvas
+from .clones import clone_outlines
 from .records import MODELS, Instance, Link, Pattern
 
 _PARTNERS = 3  # instances laid over each one
@@ -57,7 +58,7 @@ class OutlineTask:
     region: Ints
     beside: tuple[Ints, ...]  # the regions of the copies next to it, which agree with it too
     partners: tuple[Partner, ...]  # strongest first
-    block: Doubles | None = None  # the outline of its whole woodcut or stamp, if that is known
+    block: Doubles | None = None  # the outline of its whole woodcut, stamp or clone, if that is known
 
 
 def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
@@ -93,10 +94,10 @@ def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]
             instance.region,
             _beside(instance, copies[instance.picture], picture.size),
             tuple(others),
-            block,
+            clone if block is None else block,
         )
-        for instance, others, block in zip(
-            pattern.instances, partners, blocks_of(pictures, pattern), strict=True
+        for instance, others, block, clone in zip(
+            pattern.instances, partners, blocks_of(pictures, pattern), clone_outlines(pictures, pattern), strict=True
         )
         for picture in [pictures[instance.picture]]
     ]

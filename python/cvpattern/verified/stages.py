@@ -6,6 +6,7 @@ from dataclasses import replace
 from .._util.arrays import Doubles
 from ..features.pictures import Picture
 from ..runtime import Runner
+from .clones import CloneProposer
 from .identical import IdenticalProposer
 from .index import Index
 from .linking import Pair, verify
@@ -26,7 +27,8 @@ class Stages:
         # The index's shards may lie on a cluster; their answers are sifted here.
         votes = VoteProposer(self.pictures, self.index, self.search, self.runner.local)
         signatures = SignatureProposer(self.pictures, self.search, self.runner)
-        return [votes, signatures, IdenticalProposer(self.pictures)]
+        clones = [CloneProposer(self.pictures, self.search, self.runner)] * self.search.within_image
+        return [votes, signatures, IdenticalProposer(self.pictures), *clones]
 
     def index(self, targets: Sequence[int]) -> Index:
         return Index.build(self.pictures, targets, self.runner)

@@ -1,0 +1,285 @@
+#include "links/cloned.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <cstdio>
+#include <cstdlib>
+
+#include "common/quantile.h"
+#include "geometry/fitting.h"
+#include "geometry/polygon.h"
+#include "pixels/likeness.h"
+#include "proposals/specks.h"
+
+namespace cvpattern {
+namespace {
+
+enum class Verdict { kDiffers, kNeutral, kAgrees };
+
+// One octave of a picture laid on itself.
+class Spread {
+ public:
+  Spread(const Plane& plane, const Matrix3& b_from_a, const CloneOptions& options)
+      : map(b_from_a), grid(plane.width, plane.height, kLikenessSide), plane_(plane), options_(options) {}
+
+  const Likeness& likeness(int cell) {
+    const auto [place, fresh] = seen_.try_emplace(cell);
+    if (fresh) place->second = compare_grain(plane_, grid.centre(cell), map);
+    return place->second;
+  }
+
+  Verdict verdict(int cell) {
+    const Likeness& like = likeness(cell);
+    if (!(like.left <= options_.most.of(like.energy)))
+      return Verdict::kDiffers;
+    return like.weak_energy > options_.faint * options_.faint &&
+                   std::min(like.correlation, like.weak_correlation) > options_.agreement
+               ? Verdict::kAgrees
+               : Verdict::kNeutral;
+  }
+
+  // One step of Lucas and Kanade's method on these cells. False if too few are alike.
+  bool align(const Region& cells) {
+    std::vector<Match> matches;
+    std::vector<Matrix2> certainty;
+    const Matrix2 linear = map.jacobian({}), back = linear.inverse();
+    for (std::size_t i = 0; i < cells.size(); i += 1 + cells.size() / options_.fitted) {
+      const Likeness& like = likeness(cells[i]);
+      if (!(like.correlation > options_.alignable)) continue;
+      const Point p = grid.centre(cells[i]);
+      matches.push_back({p, map(p + like.shift)});
+      certainty.push_back(back.transposed() * like.certainty * back);
+    }
+    if (matches.size() < options_.min_cells) return false;
+    const auto fitted = fit_homography(matches, {linear, options_.stiffness, 1e14}, certainty);
+    if (!fitted) return false;
+    const Point centre = centroid(matches).a;
+    map = Matrix3::affine(fitted->jacobian(centre), {centre, (*fitted)(centre)});
+    seen_.clear();
+    const Matrix2 now = map.jacobian({});
+    return now.stretch() < options_.max_scale && now.scale() < options_.max_scale &&
+           now.scale() > 1 / options_.max_scale;
+  }
+
+  // The agreeing cells that lie in company, and at most `steps` from those of `start`.
+  Region flood(const Region& start, int steps) {
+    std::map<int, bool> reached;
+    std::vector<int> found, front = start;
+    for (int step = 0; step <= steps && !front.empty(); ++step) {
+      for (const int cell : std::exchange(front, {})) {
+        if (!reached.emplace(cell, true).second || !in_company(cell)) continue;
+        found.push_back(cell);
+        grid.around(cell, options_.gap, [&](int near) { front.push_back(near); });
+      }
+    }
+    return make_region(std::move(found));
+  }
+
+  // All the cells within the hull of these.
+  Region hull_of(const Region& cells) const {
+    std::vector<Point> centres;
+    for (const int cell : cells) centres.push_back(grid.centre(cell));
+    const ConvexHull hull(centres);
+    Region inside;
+    for (int cell = cells.front(); cell <= cells.back(); ++cell) {
+      if (hull.distance(grid.centre(cell)) < 1) inside.push_back(cell);
+    }
+    return inside;
+  }
+
+  Matrix3 map;
+  Grid grid;
+
+ private:
+  bool in_company(int cell) {
+    if (verdict(cell) != Verdict::kAgrees) return false;
+    int count = -1;
+    grid.around(cell, 1, [&](int near) { count += verdict(near) == Verdict::kAgrees; });
+    return count >= options_.min_neighbours;
+  }
+
+  const Plane& plane_;
+  const CloneOptions& options_;
+  std::map<int, Likeness> seen_;
+};
+
+// The cells that agree, starting around `seed`. Empty if there are too few.
+Region grow(Spread& spread, Point seed, const CloneOptions& options) {
+  Region cells;
+  spread.grid.around(std::max(spread.grid.cell(seed), 0), 2, [&](int cell) {
+    if (norm(spread.grid.centre(cell) - seed) < options.first_reach) cells.push_back(cell);
+  });
+  for (int step = 0; step < options.first_steps; ++step) {
+    if (!spread.align(cells)) return {};
+  }
+  for (std::size_t before = 0, steps = 1;; before = cells.size(), steps *= 2) {
+    cells = spread.flood(cells, static_cast<int>(steps));
+    if (cells.size() < options.min_cells) return {};
+    if (cells.size() <= options.min_growth * before) return cells;
+    if (!spread.align(cells)) return {};
+  }
+}
+
+float departure(const Matrix2& m, const Matrix2& from) {
+  return std::max({std::abs(m.xx - from.xx), std::abs(m.xy - from.xy), std::abs(m.yx - from.yx), std::abs(m.yy - from.yy)});
+}
+
+// What a proposal has spread to, in the picture at its working size.
+struct Candidate {
+  TrackedLink link;
+  int octave = 0;
+  char note[200];
+  float left = 0;        // in its median cell
+  bool exact = false;    // no more differs than compression and resampling explain
+  bool overlaps = false;  // it lays a part of itself on another: it is of a symmetry,
+  Region lattice;         // or of a lattice, which lies here
+};
+
+class CloneFinder {
+ public:
+  CloneFinder(const Picture& picture, const CloneOptions& options)
+      : closer_(picture.closer), grid_(picture.grid()), options_(options), grain_(grain_of(closer_)) {}
+
+  void consider(const Proposal& proposal) {
+    const float zoom = proposal.radius / kSpeckRadius / to_picture(0).jacobian({}).scale();
+    const int octave = std::clamp<int>(std::lround(std::log2(zoom)), 0, kOctaves - 1);
+    const auto has = [&](const Candidate& known) { return settles(known, proposal, octave); };
+    if (std::any_of(found_.begin(), found_.end(), has)) return;
+    Spread spread = laid(octave, Matrix3::affine(proposal.linear, proposal.anchor));
+    const Region cells = grow(spread, to_picture(octave).inverse()(proposal.anchor.a), options_);
+    if (cells.empty()) return;
+    Candidate candidate = judged(spread, cells, octave);
+    candidate.link.variant = Variant::from_code(proposal.variant);
+    if (!candidate.link.matches.empty()) found_.push_back(std::move(candidate));
+  }
+
+  std::vector<TrackedLink> links() const {
+    std::vector<TrackedLink> links;
+    for (const Candidate& each : found_) {
+      const auto rivals = [&](const Candidate& other) {
+        return each.left > options_.beside_lattice * other.left &&
+               std::max(share_in(each.link.region_a, other.lattice), share_in(each.link.region_b, other.lattice)) > 0.5F;
+      };
+      if (is_clone(each) && std::none_of(found_.begin(), found_.end(), rivals)) {
+        links.push_back(each.link);
+        if (std::getenv("CLONE_DEBUG")) { std::printf("%s", each.note); std::fflush(stdout); }
+      }
+    }
+    return links;
+  }
+
+ private:
+  Matrix3 to_picture(int octave) const {
+    return from_octave(octave, closer_, grid_.width, grid_.height);
+  }
+
+  Spread laid(int octave, const Matrix3& b_from_a) const {
+    return {grain_[octave], to_picture(octave).inverse() * b_from_a * to_picture(octave), options_};
+  }
+
+  bool is_clone(const Candidate& each) const {
+    return each.exact && !each.overlaps && each.link.evidence.surprise > options_.min_surprise;
+  }
+
+  // Whether a proposal would only lead to this again. A coarser octave may see what a finer missed.
+  bool settles(const Candidate& known, const Proposal& proposal, int octave) const {
+    const auto has = [&](Point a, Point b) {
+      return holds(known.link.region_a, grid_.cell(a)) &&
+             norm(known.link.b_from_a(a) - b) < options_.same_map * proposal.radius;
+    };
+    const auto [a, b] = proposal.anchor;
+    return (known.octave == octave || is_clone(known)) &&
+           known.link.variant.code() == proposal.variant && (has(a, b) || has(b, a));
+  }
+
+  // The median misfit of the finest grain, in the cells at these places: 1 is what a clone may have.
+  float misfit(const Matrix3& b_from_a, const std::vector<Point>& places) const {
+    Spread finest = laid(0, b_from_a);
+    std::vector<float> misfits;
+    for (std::size_t i = 0; i < places.size(); i += 1 + places.size() / options_.fitted) {
+      const Likeness& like = finest.likeness(std::max(finest.grid.cell(places[i]), 0));
+      if (!std::isnan(like.left)) misfits.push_back(like.left / options_.usual.of(like.energy));
+    }
+    return misfits.empty() ? INFINITY : quantile(misfits, 0.5);
+  }
+
+  Candidate judged(Spread& spread, const Region& cells, int octave) const {
+    Candidate found;
+    TrackedLink& link = found.link;
+    link.b_from_a = to_picture(octave) * spread.map * to_picture(octave).inverse();
+    std::vector<float> left, en;
+    std::vector<Point> places;
+    std::size_t overlapping = 0;
+    for (const int cell : cells) {
+      const Likeness& like = spread.likeness(cell);
+      const float r = std::min(like.weak_correlation, options_.certain);
+      link.evidence.surprise -= options_.digits * std::log10(1 - r * r);
+      left.push_back(like.left);
+      en.push_back(like.energy);
+      places.push_back((1 << octave) * spread.grid.centre(cell));
+      overlapping += holds(cells, spread.grid.cell(spread.map(spread.grid.centre(cell))));
+    }
+    Region whole = spread.hull_of(cells);
+    const std::size_t hull = whole.size();
+    const auto differs = [&](int cell) { return spread.verdict(cell) == Verdict::kDiffers; };
+    whole.erase(std::remove_if(whole.begin(), whole.end(), differs), whole.end());
+    const Matrix2 linear = spread.map.jacobian({});
+    found.octave = octave;
+    found.left = quantile(left, 0.5);
+    found.overlaps = overlapping > options_.overlap * cells.size();
+    found.exact = whole.size() > options_.solid * hull && misfit(link.b_from_a, places) < 1;
+    const Point c = places[places.size() / 2], d = (1 << octave) * spread.map(1.F / (1 << octave) * c) - c;
+    const Matrix2 j = spread.map.jacobian({});
+    std::snprintf(found.note, 200, "o%d at %.0f %.0f by %.1f %.1f ang %.1f sc %.3f st %.3f S %.0f n %zu/%zu/%zu E %.2f L %.2f M %.2f\n", octave, c.x, c.y, d.x, d.y, std::atan2(j.yx, j.xx) * 57.3, j.scale(), j.stretch(), link.evidence.surprise, cells.size(), whole.size(), hull, std::sqrt(quantile(en, .5)), std::sqrt(found.left), misfit(link.b_from_a, places));
+    cover(whole, spread.grid, to_picture(octave), link);
+    if (departure(linear, {}) > options_.upright && departure(linear, {-1, 0, 0, 1}) > options_.upright && departure(linear, {1, 0, 0, -1}) > options_.upright)
+      link.evidence.surprise -= options_.turned_digits;
+    if (found.overlaps && departure(linear, {}) < options_.lattice_turn && link.evidence.surprise > options_.min_surprise)
+      found.lattice = widened(united(link.region_a, link.region_b), grid_, 1);
+    link.smooth = link.evidence.compared = link.evidence.cloned = true;
+    return found;
+  }
+
+  // Sets the regions to all that these cells touch, and the matches to their corners.
+  void cover(const Region& cells, const Grid& of_octave, const Matrix3& outward, TrackedLink& link) const {
+    const float half = of_octave.side / 2;
+    const int reach = static_cast<int>(std::ceil(outward.jacobian({}).scale()));
+    std::vector<int> in_a, in_b;
+    for (const int cell : cells) {
+      for (int y = -reach; y <= reach; ++y) {
+        for (int x = -reach; x <= reach; ++x) {
+          const Point p = outward(of_octave.centre(cell) + half / reach * Point{1.F * x, 1.F * y});
+          const Match match{p, link.b_from_a(p)};
+          in_a.push_back(grid_.cell(match.a)), in_b.push_back(grid_.cell(match.b));
+          const bool corner = std::abs(x * y) == reach * reach;
+          // Cells share their corners: each is taken once, but for those along the rim.
+          const int beside = of_octave.cell(of_octave.centre(cell) + 2 * half / reach * Point{1.F * x, 1.F * y});
+          if (corner && (x + y < 0 || !holds(cells, beside)) && std::min(in_a.back(), in_b.back()) >= 0)
+            link.matches.push_back(match);
+        }
+      }
+    }
+    link.region_a = make_region(std::move(in_a)), link.region_b = make_region(std::move(in_b));
+    link.tracks = link.matches;
+  }
+
+  Pixels closer_;
+  Grid grid_;
+  const CloneOptions& options_;
+  Grain grain_;
+  std::vector<Candidate> found_;
+};
+
+}  // namespace
+
+std::vector<TrackedLink> find_clones(const Picture& picture, Span<Proposal> proposals,
+                                     const CloneOptions& options) {
+  CloneFinder finder(picture, options);
+  for (const Proposal& proposal : proposals) {
+    if (proposal.dense != 0) finder.consider(proposal);
+  }
+  return finder.links();
+}
+
+}  // namespace cvpattern

@@ -1,0 +1,24 @@
+// Comparing the grain of a small square with that of another place.
+#pragma once
+
+#include "pixels/grain.h"
+
+namespace cvpattern {
+
+inline constexpr int kLikenessSide = 8;
+
+// Energies are mean squares, in grey levels. All are NaN if either place is masked or outside.
+struct Likeness {
+  float energy = NAN;  // of the stronger
+  float left = NAN;    // of their difference, but for a blur and a change of contrast by up to half
+  float correlation = NAN;
+  // Of the slopes in the direction in which they are least: along an edge, if there is one.
+  float weak_energy = NAN, weak_correlation = NAN;
+  Point shift;        // the square's centre shows best where the map takes centre + shift
+  Matrix2 certainty;  // the inverse covariance of that
+};
+
+// The square around `centre`, which lies between four pixels, and its image under an affine map.
+Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map);
+
+}  // namespace cvpattern
