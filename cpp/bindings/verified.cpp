@@ -95,18 +95,16 @@ Link link_of(const LinkArrays& arrays, const std::vector<Grid>& grids) {
           "a link names a picture that does not exist");
   const Span<Match> points = rows<Match>(matches, "a link's matches");
   const Span<Evidence> values = rows<Evidence>(evidence, "a link's evidence");
-  require(
-      model >= 0 && model < 3 && !points.empty() && values.size() == 1,
-      "a link is malformed");
+  require(model >= 0 && model < 3 && !points.empty() && values.size() == 1, "a link is malformed");
   return {a,
-            b,
-            Variant::from_code(checked_variant(variant)),
-            static_cast<Model>(model),
-            matrix_of(matrix),
-            {points.begin(), points.end()},
-            region_of(region_a, grids[a]),
-            region_of(region_b, grids[b]),
-            values[0]};
+          b,
+          Variant::from_code(checked_variant(variant)),
+          static_cast<Model>(model),
+          matrix_of(matrix),
+          {points.begin(), points.end()},
+          region_of(region_a, grids[a]),
+          region_of(region_b, grids[b]),
+          values[0]};
 }
 
 Array<Proposal> propose_links(int picture, const Array<float>& keypoints,
@@ -119,7 +117,8 @@ Array<Proposal> propose_links(int picture, const Array<float>& keypoints,
 }
 
 std::vector<LinkArrays> verify_pair(int number_a, const PictureArrays& a, int number_b,
-                                    const PictureArrays& b, const Array<Proposal>& guesses, const std::optional<Array<std::uint8_t>>& closer) {
+                                    const PictureArrays& b, const Array<Proposal>& guesses,
+                                    const std::optional<Array<std::uint8_t>>& closer) {
   Picture picture_a = picture_of(a);
   const Picture picture_b = picture_of(b);
   if (closer) picture_a.closer = plane_of(*closer);
@@ -173,12 +172,14 @@ py::list specks_of(const Array<std::uint8_t>& pixels, Size size) {
 }
 
 Array<Proposal> guess_clones(const Array<float>& where, const Array<std::int8_t>& what,
-                             const Array<int>& alike, const Array<int>& apart, bool mirrored, const Array<double>& matrix) {
+                             const Array<int>& alike, const Array<int>& apart, bool mirrored,
+                             const Array<double>& matrix) {
   const Span<Point> places = rows<Point>(where, "places");
   const Span<Waves> waves = rows<Waves>(what, "waves");
   const Span<int> neighbours(alike.data(), alike.size()), distances(apart.data(), apart.size());
   const auto known = [&](int speck) { return speck < static_cast<int>(places.size()); };
-  require(waves.size() == places.size() && alike.ndim() == 2 && alike.shape(0) == where.shape(0) && apart.size() == alike.size() &&
+  require(waves.size() == places.size() && alike.ndim() == 2 && alike.shape(0) == where.shape(0) &&
+              apart.size() == alike.size() &&
               std::all_of(neighbours.begin(), neighbours.end(), known),
           "each speck needs its waves and a row of neighbours");
   const Matrix3 to_picture = matrix_of(matrix);

@@ -1,10 +1,9 @@
 #include "links/cloned.h"
 
 #include <algorithm>
-#include <map>
+#include <unordered_map>
+#include <unordered_set>
 #include <utility>
-#include <cstdio>
-#include <cstdlib>
 
 #include "common/quantile.h"
 #include "geometry/fitting.h"
@@ -21,7 +20,10 @@ enum class Verdict { kDiffers, kNeutral, kAgrees };
 class Spread {
  public:
   Spread(const Plane& plane, const Matrix3& b_from_a, const CloneOptions& options)
-      : map(b_from_a), grid(plane.width, plane.height, kLikenessSide), plane_(plane), options_(options) {}
+      : map(b_from_a),
+        grid(plane.width, plane.height, kLikenessSide),
+        plane_(plane),
+        options_(options) {}
 
   const Likeness& likeness(int cell) {
     const auto [place, fresh] = seen_.try_emplace(cell);
@@ -31,8 +33,7 @@ class Spread {
 
   Verdict verdict(int cell) {
     const Likeness& like = likeness(cell);
-    if (!(like.left <= options_.most.of(like.energy)))
-      return Verdict::kDiffers;
+    if (!(like.left <= options_.most.of(like.energy))) return Verdict::kDiffers;
     return like.weak_energy > options_.faint * options_.faint &&
                    std::min(like.correlation, like.weak_correlation) > options_.agreement
                ? Verdict::kAgrees
@@ -64,11 +65,11 @@ class Spread {
 
   // The agreeing cells that lie in company, and at most `steps` from those of `start`.
   Region flood(const Region& start, int steps) {
-    std::map<int, bool> reached;
+    std::unordered_set<int> reached;
     std::vector<int> found, front = start;
     for (int step = 0; step <= steps && !front.empty(); ++step) {
       for (const int cell : std::exchange(front, {})) {
-        if (!reached.emplace(cell, true).second || !in_company(cell)) continue;
+        if (!reached.insert(cell).second || !in_company(cell)) continue;
         found.push_back(cell);
         grid.around(cell, options_.gap, [&](int near) { front.push_back(near); });
       }
@@ -101,7 +102,7 @@ class Spread {
 
   const Plane& plane_;
   const CloneOptions& options_;
-  std::map<int, Likeness> seen_;
+  std::unordered_map<int, Likeness> seen_;
 };
 
 // The cells that agree, starting around `seed`. Empty if there are too few.
@@ -121,17 +122,33 @@ Region grow(Spread& spread, Point seed, const CloneOptions& options) {
   }
 }
 
+// What an agreeing cell is worth.
+float digits_of(const Likeness& like, const CloneOptions& options) {
+  if (like.energy > options.drawn * options.drawn) return 0;
+  const float r = std::min(like.weak_correlation, options.certain);
+  const float blocky =
+      like.weak_energy > options.steps * options.steps
+          ? 0
+          : (like.square - options.some_square) / (options.all_square - options.some_square);
+  return -options.digits * std::log10(1 - r * r) * (1 - std::clamp(blocky, 0.F, 1.F));
+}
+
 float departure(const Matrix2& m, const Matrix2& from) {
-  return std::max({std::abs(m.xx - from.xx), std::abs(m.xy - from.xy), std::abs(m.yx - from.yx), std::abs(m.yy - from.yy)});
+  return std::max({std::abs(m.xx - from.xx), std::abs(m.xy - from.xy), std::abs(m.yx - from.yx),
+                   std::abs(m.yy - from.yy)});
+}
+
+bool joins_the_same(const Link& l, const Link& m) {
+  return (overlaps(l.region_a, m.region_a) && overlaps(l.region_b, m.region_b)) ||
+         (overlaps(l.region_a, m.region_b) && overlaps(l.region_b, m.region_a));
 }
 
 // What a proposal has spread to, in the picture at its working size.
 struct Candidate {
   TrackedLink link;
   int octave = 0;
-  char note[200];
-  float left = 0;        // in its median cell
-  bool exact = false;    // no more differs than compression and resampling explain
+  float left = 0;         // in its median cell
+  bool exact = false;     // no more differs than compression and resampling explain
   bool overlaps = false;  // it lays a part of itself on another: it is of a symmetry,
   Region lattice;         // or of a lattice, which lies here
 };
@@ -139,7 +156,10 @@ struct Candidate {
 class CloneFinder {
  public:
   CloneFinder(const Picture& picture, const CloneOptions& options)
-      : closer_(picture.closer), grid_(picture.grid()), options_(options), grain_(grain_of(closer_)) {}
+      : closer_(picture.closer),
+        grid_(picture.grid()),
+        options_(options),
+        grain_(grain_of(closer_)) {}
 
   void consider(const Proposal& proposal) {
     const float zoom = proposal.radius / kSpeckRadius / to_picture(0).jacobian({}).scale();
@@ -154,16 +174,23 @@ class CloneFinder {
     if (!candidate.link.matches.empty()) found_.push_back(std::move(candidate));
   }
 
-  std::vector<TrackedLink> links() const {
+  // Of those between two places, that of the finest grain: it ends nearest to the clone's border.
+  std::vector<TrackedLink> links() && {
+    std::stable_sort(found_.begin(), found_.end(), [](const Candidate& c, const Candidate& d) {
+      return std::pair(c.octave, -c.link.evidence.surprise) <
+             std::pair(d.octave, -d.link.evidence.surprise);
+    });
     std::vector<TrackedLink> links;
     for (const Candidate& each : found_) {
       const auto rivals = [&](const Candidate& other) {
         return each.left > options_.beside_lattice * other.left &&
-               std::max(share_in(each.link.region_a, other.lattice), share_in(each.link.region_b, other.lattice)) > 0.5F;
+               std::max(share_in(each.link.region_a, other.lattice),
+                        share_in(each.link.region_b, other.lattice)) > 0.5F;
       };
-      if (is_clone(each) && std::none_of(found_.begin(), found_.end(), rivals)) {
+      const auto same = [&](const Link& known) { return joins_the_same(each.link, known); };
+      if (is_clone(each) && std::none_of(found_.begin(), found_.end(), rivals) &&
+          std::none_of(links.begin(), links.end(), same)) {
         links.push_back(each.link);
-        if (std::getenv("CLONE_DEBUG")) { std::printf("%s", each.note); std::fflush(stdout); }
       }
     }
     return links;
@@ -193,31 +220,33 @@ class CloneFinder {
            known.link.variant.code() == proposal.variant && (has(a, b) || has(b, a));
   }
 
-  // The median misfit of the finest grain, in the cells at these places: 1 is what a clone may have.
-  float misfit(const Matrix3& b_from_a, const std::vector<Point>& places) const {
-    Spread finest = laid(0, b_from_a);
-    std::vector<float> misfits;
+  // Whether the median cell at these places leaves no more than a clone's may, in one octave.
+  bool fits(int octave, const Matrix3& b_from_a, const std::vector<Point>& places) const {
+    Spread spread = laid(octave, b_from_a);
+    const Matrix3 inward = to_picture(octave).inverse();
+    // Each octave averages four times the pixels.
+    const CloneOptions::Leeway leeway{options_.usual.noise / (1 << octave), options_.usual.share};
+    int lead = 0;
     for (std::size_t i = 0; i < places.size(); i += 1 + places.size() / options_.fitted) {
-      const Likeness& like = finest.likeness(std::max(finest.grid.cell(places[i]), 0));
-      if (!std::isnan(like.left)) misfits.push_back(like.left / options_.usual.of(like.energy));
+      const Likeness& like = spread.likeness(std::max(spread.grid.cell(inward(places[i])), 0));
+      lead += like.left < leeway.of(like.energy) ? 1 : -1;
     }
-    return misfits.empty() ? INFINITY : quantile(misfits, 0.5);
+    return lead > 0;
   }
 
   Candidate judged(Spread& spread, const Region& cells, int octave) const {
     Candidate found;
     TrackedLink& link = found.link;
-    link.b_from_a = to_picture(octave) * spread.map * to_picture(octave).inverse();
-    std::vector<float> left, en;
+    const Matrix3 outward = to_picture(octave);
+    link.b_from_a = outward * spread.map * outward.inverse();
+    std::vector<float> left;
     std::vector<Point> places;
     std::size_t overlapping = 0;
     for (const int cell : cells) {
       const Likeness& like = spread.likeness(cell);
-      const float r = std::min(like.weak_correlation, options_.certain);
-      link.evidence.surprise -= options_.digits * std::log10(1 - r * r);
+      link.evidence.surprise += digits_of(like, options_);
       left.push_back(like.left);
-      en.push_back(like.energy);
-      places.push_back((1 << octave) * spread.grid.centre(cell));
+      places.push_back(outward(spread.grid.centre(cell)));
       overlapping += holds(cells, spread.grid.cell(spread.map(spread.grid.centre(cell))));
     }
     Region whole = spread.hull_of(cells);
@@ -228,21 +257,24 @@ class CloneFinder {
     found.octave = octave;
     found.left = quantile(left, 0.5);
     found.overlaps = overlapping > options_.overlap * cells.size();
-    found.exact = whole.size() > options_.solid * hull && misfit(link.b_from_a, places) < 1;
-    const Point c = places[places.size() / 2], d = (1 << octave) * spread.map(1.F / (1 << octave) * c) - c;
-    const Matrix2 j = spread.map.jacobian({});
-    std::snprintf(found.note, 200, "o%d at %.0f %.0f by %.1f %.1f ang %.1f sc %.3f st %.3f S %.0f n %zu/%zu/%zu E %.2f L %.2f M %.2f\n", octave, c.x, c.y, d.x, d.y, std::atan2(j.yx, j.xx) * 57.3, j.scale(), j.stretch(), link.evidence.surprise, cells.size(), whole.size(), hull, std::sqrt(quantile(en, .5)), std::sqrt(found.left), misfit(link.b_from_a, places));
-    cover(whole, spread.grid, to_picture(octave), link);
-    if (departure(linear, {}) > options_.upright && departure(linear, {-1, 0, 0, 1}) > options_.upright && departure(linear, {1, 0, 0, -1}) > options_.upright)
+    found.exact = whole.size() > options_.solid * hull;
+    for (int finer = 0; finer <= octave; ++finer)
+      found.exact = found.exact && fits(finer, link.b_from_a, places);
+    cover(whole, spread.grid, outward, link);
+    if (departure(linear, {}) > options_.upright &&
+        departure(linear, {-1, 0, 0, 1}) > options_.upright &&
+        departure(linear, {1, 0, 0, -1}) > options_.upright)
       link.evidence.surprise -= options_.turned_digits;
-    if (found.overlaps && departure(linear, {}) < options_.lattice_turn && link.evidence.surprise > options_.min_surprise)
+    if (found.overlaps && departure(linear, {}) < options_.lattice_turn &&
+        link.evidence.surprise > options_.min_surprise)
       found.lattice = widened(united(link.region_a, link.region_b), grid_, 1);
     link.smooth = link.evidence.compared = link.evidence.cloned = true;
     return found;
   }
 
   // Sets the regions to all that these cells touch, and the matches to their corners.
-  void cover(const Region& cells, const Grid& of_octave, const Matrix3& outward, TrackedLink& link) const {
+  void cover(const Region& cells, const Grid& of_octave, const Matrix3& outward,
+             TrackedLink& link) const {
     const float half = of_octave.side / 2;
     const int reach = static_cast<int>(std::ceil(outward.jacobian({}).scale()));
     std::vector<int> in_a, in_b;
@@ -254,8 +286,10 @@ class CloneFinder {
           in_a.push_back(grid_.cell(match.a)), in_b.push_back(grid_.cell(match.b));
           const bool corner = std::abs(x * y) == reach * reach;
           // Cells share their corners: each is taken once, but for those along the rim.
-          const int beside = of_octave.cell(of_octave.centre(cell) + 2 * half / reach * Point{1.F * x, 1.F * y});
-          if (corner && (x + y < 0 || !holds(cells, beside)) && std::min(in_a.back(), in_b.back()) >= 0)
+          const int beside =
+              of_octave.cell(of_octave.centre(cell) + 2 * half / reach * Point{1.F * x, 1.F * y});
+          if (corner && (x + y < 0 || !holds(cells, beside)) &&
+              std::min(in_a.back(), in_b.back()) >= 0)
             link.matches.push_back(match);
         }
       }
@@ -279,7 +313,7 @@ std::vector<TrackedLink> find_clones(const Picture& picture, Span<Proposal> prop
   for (const Proposal& proposal : proposals) {
     if (proposal.dense != 0) finder.consider(proposal);
   }
-  return finder.links();
+  return std::move(finder).links();
 }
 
 }  // namespace cvpattern

@@ -23,7 +23,7 @@ struct Evidence {
   bool cut = false;    // it is the lesser part of a link, so the pictures agree beyond its regions
   float contrast = 0;  // grey levels: the usual deviation in its patches, where they are fainter
   bool typeset = false;  // both pictures are: see Picture
-  bool cloned = false;  // their grain agrees, all over the hull of its matches
+  bool cloned = false;   // their grain agrees, all over the hull of its matches
 };
 
 struct Link {

@@ -150,8 +150,8 @@ struct SmoothOptions {
       15;  // different strips reached 13, and must not join a pattern as weak links
 };
 
-// Within one picture. Cells are the squares of a Likeness, at the octave where a clone was proposed.
-// Tones are those of the grain.
+// Within one picture. Cells are the squares of a Likeness, at the octave where a clone was
+// proposed. Tones are those of the grain.
 struct CloneOptions {
   // What compression, and resampling, leave between two copies: grey levels, and a share of them.
   struct Leeway {
@@ -161,14 +161,14 @@ struct CloneOptions {
   // In the median cell: a JPEG of quality 75 leaves 0.6 to 0.8, and like windows 0.12 of theirs.
   Leeway usual{0.75F, 0.05F};
   Leeway most{0.9F, 0.2F};  // a cell that leaves more differs
-  float faint = 0.05F;      // grey levels a pixel: slopes that rounding gives
+  float faint = 0.08F;      // grey levels a pixel: slopes that rounding gives
   float agreement = 0.5F;   // correlation of the weak slopes, which 1 in 30 unrelated cells reach
 
-  float first_reach = 15;    // pixels around a proposal, which are aligned first,
-  int first_steps = 3;       // in this many steps
-  float alignable = 0.3F;    // correlation from which a cell helps to fit the map
-  double stiffness = 100;    // Prior::linear_weight: a step turns or scales by about a tenth
-  std::size_t fitted = 400;  // cells at most: bounds the cost
+  float first_reach = 15;     // pixels around a proposal, which are aligned first,
+  int first_steps = 3;        // in this many steps
+  float alignable = 0.3F;     // correlation from which a cell helps to fit the map
+  double stiffness = 100;     // Prior::linear_weight: a step turns or scales by about a tenth
+  std::size_t fitted = 400;   // cells at most: bounds the cost
   std::size_t min_cells = 4;  // the least block that fixes a map
   float max_scale = 1.35F;    // or stretch: specks do not match across more
   int gap = 2;                // cells to the next that agrees, across an edge or a flat spot
@@ -179,11 +179,16 @@ struct CloneOptions {
   // A cell gives these digits for each tenfold less that it leaves, up to this correlation. That is
   // under half of what its 16 values would, as the map was the best of many.
   float digits = 3, certain = 0.95F;
+  // Where the weak slopes are below the first, they may be the steps between a JPEG's blocks or the
+  // end of a band, which are alike all over. The digits then fall to none as Likeness::square
+  // rises.
+  float steps = 1, some_square = 0.15F, all_square = 0.45F;
+  float drawn = 13;  // a cell with more grain gives none: it is of a letter or a drawn line
   // A map that departs further than this from a shift or a flip was the best of far more.
   float upright = 0.03F, turned_digits = 8;
-  float min_surprise = 22;       // look-alikes in untouched photographs reach 20
-  float solid = 0.8F;            // share of its hull that must not differ
-  float overlap = 0.1F;          // share of its cells that a lattice or a symmetry lays on others
+  float min_surprise = 22;    // look-alikes in untouched photographs reach 20
+  float solid = 0.8F;         // share of its hull that must not differ
+  float overlap = 0.1F;       // share of its cells that a lattice or a symmetry lays on others
   float lattice_turn = 0.3F;  // how far the map of a lattice departs from a shift, in perspective
   float beside_lattice = 0.25F;  // a clone on one must leave less than this share of what it does
   // A link of keypoints with the same map is of a larger thing, and stands, if the clone and these

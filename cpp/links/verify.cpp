@@ -114,7 +114,8 @@ class PairVerifier {
   void add_clone(TrackedLink clone) {
     clone.a = clone.b = number_a_;
     const Match middle = clone.matches[clone.matches.size() / 2];
-    const Region near = widened(united(clone.region_a, clone.region_b), a_.grid(), options_.clones.rim);
+    const Region near =
+        widened(united(clone.region_a, clone.region_b), a_.grid(), options_.clones.rim);
     for (auto link = links_.begin(); link != links_.end();) {
       if (!explains(*link, middle, clone.variant, 0)) {
         ++link;

@@ -70,7 +70,8 @@ class Follower {
       end.slot = end.region->size() > options_.cut_out * grid.size() ? kCutOuts : kSlivers;
     if (frame >= options_.sliver) end.slot = kCrops;
     end.moving = is_moving(*end.link, *end.region, grid, options_);
-    if (end.link->evidence.cloned) end.zoom = std::min(side_of(*end.region) / options_.rim_from, 1.F);
+    if (end.link->evidence.cloned)
+      end.zoom = std::min(side_of(*end.region) / options_.rim_from, 1.F);
     end.carries = inner_cells(*end.region, grid, side_of(*end.region) > options_.rim_from);
     for (End& known : ends_[picture]) {
       if (known.other == end.other) known.has_twin = end.has_twin = true;

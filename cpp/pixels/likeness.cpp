@@ -24,7 +24,7 @@ Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
   for (int y = 0; y < kSide; ++y) {
     for (int x = 0; x < kSide; ++x) b[y][x] = plane(there + linear({1.F * x, 1.F * y})).value;
   }
-  float aa = kTiny, bb = kTiny, ab = 0, ll = kTiny, la = 0, lb = 0;
+  float aa = kTiny, bb = kTiny, ab = 0, ll = kTiny, la = 0, lb = 0, square = 0;
   Matrix2 slopes_a{kTiny, 0, 0, kTiny}, slopes_b = slopes_a, slopes_ab{0, 0, 0, 0};
   Point pull_a, pull_b;
   for (int y = 1; y < kSide - 1; ++y) {
@@ -35,6 +35,7 @@ Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
       aa += a[x] * a[x], bb += b[y][x] * b[y][x], ab += a[x] * b[y][x];
       const float l = a[x - 1] + a[x + 1] + a[x - plane.width] + a[x + plane.width] - 4 * a[x];
       ll += l * l, la += l * a[x], lb += l * b[y][x];
+      square += squared_norm(g) - 8 * g.x * g.x * g.y * g.y / (squared_norm(g) + kTiny);
       slopes_a = slopes_a + outer(g, g), slopes_b = slopes_b + outer(h, h);
       slopes_ab = slopes_ab + outer(g, h);
       pull_a = pull_a + a[x] * g, pull_b = pull_b + b[y][x] * g;
@@ -48,7 +49,8 @@ Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
   const float weak_energy = std::sqrt(along(slopes_a, weak) * along(slopes_b, weak));
   const float correlation = ab / std::sqrt(aa * bb);
   // Resampling blurs, which to first order adds a share of the Laplacian l.
-  const float blur = lb - la * ab / aa, blurring = undone * blur * blur / (ll - la * la / aa + kTiny);
+  const float blur = lb - la * ab / aa,
+              blurring = undone * blur * blur / (ll - la * la / aa + kTiny);
   const float damping = kDamping * (slopes_a.xx + slopes_a.yy);
   const Matrix2 damped = slopes_a + Matrix2{damping, 0, 0, damping};
   return {std::max(aa, bb) / kCount,
@@ -56,6 +58,7 @@ Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
           correlation,
           weak_energy / kCount,
           along(slopes_ab, weak) / weak_energy,
+          square / (slopes_a.xx + slopes_a.yy),
           damped.inverse()(pull_a - gain * pull_b),
           kIndependent / (2 * aa * (1.05F - correlation)) * slopes_a};
 }

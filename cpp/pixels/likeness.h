@@ -14,8 +14,9 @@ struct Likeness {
   float correlation = NAN;
   // Of the slopes in the direction in which they are least: along an edge, if there is one.
   float weak_energy = NAN, weak_correlation = NAN;
-  Point shift;        // the square's centre shows best where the map takes centre + shift
-  Matrix2 certainty;  // the inverse covariance of that
+  float square = NAN;  // 1 if all slopes run along rows or columns, and about 0 if any way
+  Point shift;         // the square's centre shows best where the map takes centre + shift
+  Matrix2 certainty;   // the inverse covariance of that
 };
 
 // The square around `centre`, which lies between four pixels, and its image under an affine map.

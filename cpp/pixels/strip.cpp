@@ -32,26 +32,25 @@ Strip::Strip(Pixels pixels, const StripOptions& options) {
   const float margin = options.margin * (across - 1);
   const float step =
       std::min(across / options.rows, std::sqrt(1.F * along * across / options.min_area));
-  width_ = 1 + static_cast<int>((along - 1 - 2 * margin) / step);
-  height_ = 1 + static_cast<int>((across - 1 - 2 * margin) / step);
+  const int columns = 1 + static_cast<int>((along - 1 - 2 * margin) / step);
+  const int rows = 1 + static_cast<int>((across - 1 - 2 * margin) / step);
   // Centred, so that a flipped picture gives the flipped strip.
-  const Point first{(along - 1 - (width_ - 1) * step) / 2, (across - 1 - (height_ - 1) * step) / 2};
+  const Point first{(along - 1 - (columns - 1) * step) / 2, (across - 1 - (rows - 1) * step) / 2};
   to_picture_ = turned ? Matrix3::affine({0, step, step, 0}, {{}, {first.y, first.x}})
                        : Matrix3::affine({step, 0, 0, step}, {{}, first});
-  std::vector<float> narrow(static_cast<std::size_t>(along) * height_);
+  std::vector<float> narrow(static_cast<std::size_t>(along) * rows);
   for (int x = 0; x < along; ++x) {
     const auto grey = [&](int y) {
       const std::uint8_t value = turned ? pixels.row(x)[y] : pixels.row(y)[x];
       return value == 0 ? NAN : value;
     };
-    reduce(across, first.y, step, height_, grey,
-           [&](int y, float v) { narrow[y * along + x] = v; });
+    reduce(across, first.y, step, rows, grey, [&](int y, float v) { narrow[y * along + x] = v; });
   }
-  values_.resize(static_cast<std::size_t>(width_) * height_);
-  for (int y = 0; y < height_; ++y) {
+  plane_ = Plane(columns, rows);
+  for (int y = 0; y < rows; ++y) {
     reduce(
-        along, first.x, step, width_, [&](int x) { return narrow[y * along + x]; },
-        [&](int x, float v) { values_[y * width_ + x] = v; });
+        along, first.x, step, columns, [&](int x) { return narrow[y * along + x]; },
+        [&](int x, float v) { plane_.row(y)[x] = v; });
   }
 }
 

@@ -1,9 +1,7 @@
 // A smooth picture, such as a strip of a blot, at the small size that shows all there is to it.
 #pragma once
 
-#include <vector>
-
-#include "geometry/transform.h"
+#include "pixels/plane.h"
 #include "pixels/pyramid.h"
 
 namespace cvpattern {
@@ -19,31 +17,18 @@ class Strip {
  public:
   explicit Strip(Pixels pixels, const StripOptions& options = {});
 
-  int width() const { return width_; }
-  int height() const { return height_; }
+  int width() const { return plane_.width; }
+  int height() const { return plane_.height; }
   // Its pixel (x, y) is at to_picture()({x, y}) in the pixels that it was made from.
   const Matrix3& to_picture() const { return to_picture_; }
   // NaN where it is masked.
-  float at(int x, int y) const { return values_[y * width_ + x]; }
+  float at(int x, int y) const { return plane_.row(y)[x]; }
 
-  struct Sample {
-    float value;
-    Point slope;
-  };
-  // Bilinear. NaN outside.
-  Sample operator()(Point p) const {
-    if (!(p.x >= 0 && p.y >= 0 && p.x < width_ - 1 && p.y < height_ - 1)) return {NAN, {}};
-    const int x = static_cast<int>(p.x), y = static_cast<int>(p.y);
-    const float right = p.x - x, down = p.y - y, *v = &values_[y * width_ + x];
-    const float upper = v[1] - v[0], lower = v[width_ + 1] - v[width_];
-    const float top = v[0] + right * upper, bottom = v[width_] + right * lower;
-    return {top + down * (bottom - top), {upper + down * (lower - upper), bottom - top}};
-  }
+  Plane::Sample operator()(Point p) const { return plane_(p); }
 
  private:
-  int width_, height_;
+  Plane plane_;
   Matrix3 to_picture_;
-  std::vector<float> values_;
 };
 
 }  // namespace cvpattern

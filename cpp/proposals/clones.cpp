@@ -68,7 +68,9 @@ void add_support(std::vector<Pair>& pairs, const CloneGuessOptions& options) {
     pair->strength += evidence(*pair);
     for (auto next = pair + 1; next != pairs.end() && next->at.a.y < pair->at.a.y + options.reach;
          ++next) {
-      if (std::abs(next->at.a.x - pair->at.a.x) > options.reach || !agree(*pair, *next, options.reach, options)) continue;
+      if (std::abs(next->at.a.x - pair->at.a.x) > options.reach ||
+          !agree(*pair, *next, options.reach, options))
+        continue;
       pair->strength += evidence(*next);
       next->strength += evidence(*pair);
     }

@@ -12,7 +12,7 @@ namespace cvpattern {
 
 // Lengths are in pixels of the octave.
 struct CloneGuessOptions {
-  float min_distance = 16;       // nearer specks share their surroundings
+  float min_distance = 16;  // nearer specks share their surroundings
   // Of a speck's look-alikes, the first few are tried if their squared distance is under this share
   // of the last one's, and the rest if it is far less, as that of many copies is.
   std::size_t tried = 2;

@@ -26,10 +26,22 @@ def specks(
     pixels: Bytes, size: tuple[int, int], /
 ) -> list[tuple[Floats, NDArray[np.int8], Bytes, Doubles]]: ...
 def propose_clones(
-    places: Floats, waves: NDArray[np.int8], neighbours: Ints, distances: Ints, mirrored: bool, to_picture: Doubles, /
+    places: Floats,
+    waves: NDArray[np.int8],
+    neighbours: Ints,
+    distances: Ints,
+    mirrored: bool,
+    to_picture: Doubles,
+    /,
 ) -> NDArray[Any]: ...
 def verify(
-    a: int, picture_a: _Picture, b: int, picture_b: _Picture, guesses: NDArray[Any], /, closer: Bytes | None = None
+    a: int,
+    picture_a: _Picture,
+    b: int,
+    picture_b: _Picture,
+    guesses: NDArray[Any],
+    /,
+    closer: Bytes | None = None,
 ) -> list[_Link]: ...
 def group(
     sizes: Sequence[tuple[int, int]], links: Sequence[_Link], features: int, threads: int, /

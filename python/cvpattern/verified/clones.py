@@ -1,4 +1,4 @@
-"""The proposer for clones, which lie within one picture. See cpp/proposals/clones.h."""
+"""Clones, which lie within one picture: their proposer, and their outlines."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from ..runtime import Runner
 from . import regions
 from .index import train_partition
 from .proposing import Proposed, Search
-from .records import MIRRORED, Pattern, Proposals
+from .records import MIRRORED, Link, Pattern, Proposals
 
 _NEIGHBOURS = 12  # of each speck, itself among them
 _SPANNED = 0.4  # share of an instance's region that its clones must span, to outline it
@@ -26,6 +26,8 @@ _SPANNED = 0.4  # share of an instance's region that its clones must span, to ou
 
 @dataclass
 class CloneProposer:
+    """See cpp/proposals/specks.h and clones.h."""
+
     pictures: Sequence[Picture]
     search: Search
     runner: Runner
@@ -34,8 +36,9 @@ class CloneProposer:
     def propose(self, queries: Sequence[int], targets: Sequence[int]) -> Iterator[Proposed]:
         asking = [number for number in queries if _has_grain(self.pictures[number])]
         yield from ((n, np.zeros(0, _core.PROPOSAL)) for n in sorted(set(queries) - set(asking)))
-        threads = max(1, self.runner.threads // max(len(asking), 1))
-        guess = partial(_guess, MIRRORED in self.search.variants, threads if self.runner.local is self.runner else 1)
+        here = self.runner.local is self.runner
+        threads = max(1, self.runner.threads // max(len(asking), 1)) if here else 1
+        guess = partial(_guess, MIRRORED in self.search.variants, threads)
         tasks = ((Closer(self.pictures[n]), self.pictures[n].size) for n in asking)
         found = self.runner.map("Seeking clones", guess, tasks, len(asking))
         for number, proposals in zip(asking, found, strict=True):
@@ -58,9 +61,28 @@ def _guess(mirror: bool, threads: int, task: tuple[Closer, Size]) -> Proposals:
         for order in (None, _core.MIRRORED_SPECK)[: 1 + mirror]:
             near = shard.search([descriptors], [1], _NEIGHBOURS, permutation=order, threads=threads)
             found.append(
-                _core.propose_clones(places, waves, near.feature, near.distance, order is not None, to_picture)
+                _core.propose_clones(
+                    places, waves, near.feature, near.distance, order is not None, to_picture
+                )
             )
     return np.concatenate(found)
+
+
+def clones_outside(patterns: Sequence[Pattern], links: Sequence[Link]) -> list[Link]:
+    """The links of clones with an end in no instance, which are things of their own.
+
+    A clone of a piece of tiled floor is also a scrap of every tile, and too small to be one.
+    """
+    clones = [link for link in links if link.evidence["cloned"][0]]
+    covered: dict[int, set[int]] = {link.a: set() for link in clones}
+    for instance in (each for pattern in patterns for each in pattern.instances):
+        if instance.picture in covered:
+            covered[instance.picture].update(instance.region.tolist())
+    return [
+        link
+        for link in clones
+        if any(covered[link.a].isdisjoint(end.tolist()) for end in (link.region_a, link.region_b))
+    ]
 
 
 def clone_outlines(pictures: Sequence[Picture], pattern: Pattern) -> list[Doubles | None]:
@@ -70,10 +92,13 @@ def clone_outlines(pictures: Sequence[Picture], pattern: Pattern) -> list[Double
         if link.evidence["cloned"][0]:
             points[a].append(link.matches[:, :2])
             points[b].append(link.matches[:, 2:])
-    hulls = [cv2.convexHull(np.vstack(each))[:, 0].astype(float) if each else None for each in points]
+    hulls = [
+        cv2.convexHull(np.vstack(each))[:, 0].astype(float) if each else None for each in points
+    ]
     return [
         hull
-        if hull is not None and regions.area(hull) > _SPANNED * len(each.region) * _core.REGION_CELL**2
+        if hull is not None
+        and regions.area(hull) > _SPANNED * len(each.region) * _core.REGION_CELL**2
         else None
         for hull, each in zip(hulls, pattern.instances, strict=True)
     ]

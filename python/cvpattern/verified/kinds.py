@@ -13,6 +13,7 @@ from ..results import polygons
 from ..results.model import Kind
 from . import regions
 from .blocks import are_alike
+from .clones import clones_outside
 from .linking import patterns_of
 from .records import MIRRORED, Instance, Link, Pattern
 
@@ -54,7 +55,10 @@ def group(
 
     def patterns(*wanted: Kind) -> list[Pattern]:
         chosen = [link for link, kind in zip(links, kinds, strict=True) if kind in wanted]
-        return patterns_of(pictures, chosen, threads)
+        found = patterns_of(pictures, chosen, threads)
+        if drowned := clones_outside(found, chosen):
+            found += patterns_of(pictures, drowned, threads)
+        return sorted(found, key=lambda each: -each.score)
 
     # Templates are grouped apart, so that a copied chart does not drown among those with its axes.
     found = [p._replace(kind=_kind(pictures, images, p)) for p in patterns("object", "text")]

@@ -67,9 +67,16 @@ def verify(
         yield from done
 
 
-def _verify(pairs: list[tuple[int, Picture, int, Picture, Proposals, Closer | None]]) -> list[list[Link]]:
+def _verify(
+    pairs: list[tuple[int, Picture, int, Picture, Proposals, Closer | None]],
+) -> list[list[Link]]:
     return [
-        [Link(*link) for link in _core.verify(a, one.for_core(), b, other.for_core(), proposals, closer() if closer else None)]
+        [
+            Link(*link)
+            for link in _core.verify(
+                a, one.for_core(), b, other.for_core(), proposals, closer() if closer else None
+            )
+        ]
         for a, one, b, other, proposals, closer in pairs
     ]
 

@@ -58,7 +58,9 @@ class OutlineTask:
     region: Ints
     beside: tuple[Ints, ...]  # the regions of the copies next to it, which agree with it too
     partners: tuple[Partner, ...]  # strongest first
-    block: Doubles | None = None  # the outline of its whole woodcut, stamp or clone, if that is known
+    block: Doubles | None = (
+        None  # the outline of its whole woodcut, stamp or clone, if that is known
+    )
 
 
 def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
@@ -97,7 +99,11 @@ def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]
             clone if block is None else block,
         )
         for instance, others, block, clone in zip(
-            pattern.instances, partners, blocks_of(pictures, pattern), clone_outlines(pictures, pattern), strict=True
+            pattern.instances,
+            partners,
+            blocks_of(pictures, pattern),
+            clone_outlines(pictures, pattern),
+            strict=True,
         )
         for picture in [pictures[instance.picture]]
     ]
