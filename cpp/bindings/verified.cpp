@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "bindings/arrays.h"
+#include "links/smooth.h"
 #include "links/verify.h"
 #include "patterns/patterns.h"
 #include "pixels/snapping.h"
@@ -153,6 +154,12 @@ py::tuple sign_picture(const Array<std::uint8_t>& pixels) {
                         to_array<int>(std::move(found.queries)));
 }
 
+bool tell(const PictureArrays& arrays, bool has_features) {
+  const Picture picture = picture_of(arrays);
+  require(picture.smooth, "the picture must be smooth");
+  return without_gil(1, [&](const Execution&) { return can_be_told(picture, has_features); });
+}
+
 // For each octave: the places, the waves, the descriptors and the map to a picture of that size.
 py::list specks_of(const Array<std::uint8_t>& pixels, Size size) {
   const Pixels closer = plane_of(pixels);
@@ -233,6 +240,7 @@ void bind_verified(py::module_ module) {
   module.def("propose", &propose_links);
   module.attr("SIGNATURE_ROWS") = kSignatureRows;
   module.def("sign", &sign_picture);
+  module.def("can_be_told", &tell);
   module.attr("MIRRORED_SPECK") = mirrored_speck_order();
   module.def("specks", &specks_of);
   module.def("propose_clones", &guess_clones);

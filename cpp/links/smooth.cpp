@@ -157,6 +157,17 @@ int swings(const Strip& strip, int first, int last, float least) {
 
 }  // namespace
 
+bool is_strip(const Picture& picture, const SmoothOptions& options) {
+  const auto [least, most] = std::minmax(picture.pixels.width, picture.pixels.height);
+  return picture.smooth && most >= options.strip * least;
+}
+
+bool can_be_told(const Picture& picture, bool has_features, const SmoothOptions& options) {
+  if (has_features && !is_strip(picture, options)) return true;
+  const Strip strip(picture.pixels);
+  return swings(strip, 0, strip.width() - 1, options.swing) >= options.min_swings;
+}
+
 bool SmoothCheck::passes(TrackedLink& link) const {
   const Matrix3 to_strip = a_.to_picture().inverse();
   const Point centre = centroid(link.matches).a;

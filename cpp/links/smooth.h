@@ -10,6 +10,12 @@
 
 namespace cvpattern {
 
+// Between two of these, keypoints prove nothing.
+bool is_strip(const Picture& picture, const SmoothOptions& options);
+
+// Whether a smooth picture has enough to it that a copy could pass, if it is not an exact one.
+bool can_be_told(const Picture& picture, bool has_features, const SmoothOptions& options = {});
+
 // Both pictures must have pixels. It borrows the options.
 class SmoothCheck {
  public:

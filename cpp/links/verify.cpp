@@ -69,11 +69,6 @@ std::vector<Match> seeds_of(const Proposal& proposal, const Grid& a, const Grid&
   return seeds;
 }
 
-bool is_strip(const Picture& picture, const SmoothOptions& options) {
-  const auto [least, most] = std::minmax(picture.pixels.width, picture.pixels.height);
-  return picture.smooth && most >= options.strip * least;
-}
-
 class PairVerifier {
  public:
   PairVerifier(int number_a, const Picture& a, int number_b, const Picture& b,

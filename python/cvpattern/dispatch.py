@@ -21,6 +21,7 @@ from .results.animations import beyond_one_animation, is_one_animation
 from .results.model import Findings, Result
 from .runtime import Progress, Runner, runner_for
 from .verified import pipeline
+from .verified.plain import with_unseen
 from .verified.stages import Stages
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ def discover_in(
             found = spared.restored(pipeline.run(searched, split, used, runner, stages))
         if not used.within_image:
             found = beyond_one_animation(found, intake.images)
+        intake.images = with_unseen(intake.images, pictures, found, runner)
         return result(intake, used, found)
 
     with library_settings():

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._util.arrays import Doubles
 from ..results import files, judgements
-from ..results.labels import families, file_name, hosts, image_name, pattern_colour
+from ..results.labels import families, file_name, hosts, image_name, pattern_colour, unseen_panels
 from ..results.model import ImageInfo, Instance, Link, Pattern, Result
 from ..results.polygons import area, project
 from ..results.rectifying import rectification_of
@@ -80,6 +80,7 @@ def _images(result: Result, pictures: list[Pictures], names: Names) -> list[dict
             "features": int(image.features),
             "set": image.set,
             "status": status.get(index, None if image.matchable else "unmatchable"),
+            "unseen": len(unseen_panels(image)),
             "match": _match(image),
             "thumbnail": drawn.thumbnail,
             "preview": drawn.preview,

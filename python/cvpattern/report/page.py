@@ -8,6 +8,7 @@ import jinja2
 
 from .. import __version__
 from .._util.text import count
+from ..results.labels import unseen_panels
 from ..results.model import Result
 from .data import page_data
 from .folder import Folder
@@ -58,6 +59,11 @@ def render(result: Result, pictures: list[Pictures], folder: Folder, files_first
         instances=sum(len(pattern.instances) for pattern in result.patterns),
         status=Counter(result.status.values()),
         unmatchable=[image for image in images if image["status"] == "unmatchable"],
+        unseen=[
+            {"name": shown["name"], "where": where}
+            for shown, image in zip(images, result.images, strict=True)
+            for where in unseen_panels(image)
+        ],
         unshown=[image for image in images if image["problem"]],
         skipped=[
             {"name": name, "reason": names.discreet(each.reason)}

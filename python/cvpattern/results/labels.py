@@ -41,6 +41,12 @@ def hosts(pattern: Pattern) -> str:
     return numbers and f"inside Pattern{'s' * (len(pattern.inside) > 1)} {numbers}"
 
 
+def unseen_panels(image: ImageInfo) -> list[str]:
+    """Where each lies. An image that cannot match at all is named as a whole instead."""
+    boxes = image.unseen if image.matchable else ()
+    return [f"{width} × {height} pixels at {x},{y}" for x, y, width, height in boxes]
+
+
 def file_name(image: ImageInfo) -> str:
     return printable(parsed(image.path).name)
 

@@ -117,6 +117,7 @@ def _image(record: records.ImageRecord, file: Path | None) -> ImageInfo:
         features=record.features,
         page=page,
         matchable=record.matchable,
+        unseen=record.unseen or (),
         set=record.set or None,
         digest=digest,
         depth=record.depth if isinstance(record.depth, int) else None,

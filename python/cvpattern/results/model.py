@@ -83,6 +83,8 @@ class ImageInfo:
         Counted from 1, in a file of several pages.
     matchable : bool
         False if it has too few features to match anything.
+    unseen : tuple of (x, y, width, height)
+        Its panels and strips that are too plain to be matched: a reuse of one would be missed.
     set : {"a", "b"} or None
         With ``against``: one of the inputs, or of what they were set against.
     digest : str or None
@@ -108,6 +110,7 @@ class ImageInfo:
     features: int
     page: int | None = None
     matchable: bool = True
+    unseen: tuple[Box, ...] = ()
     set: SetName | None = None
     digest: str | None = field(default=None, repr=False)
     depth: int | None = field(default=None, repr=False, compare=False)

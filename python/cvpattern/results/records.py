@@ -17,6 +17,7 @@ Positive = Annotated[int, Meta(ge=1, le=2**31 - 1)]
 Score = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Share = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
 Digest = Annotated[str, Meta(pattern="^[0-9a-f]{64}$")]
+Boxes = tuple[tuple[Index, Index, Positive, Positive], ...]
 
 
 class Rows:
@@ -44,7 +45,7 @@ class MatchRecord(Struct):
     image: Index
     relation: Relation
     overlap: Annotated[float, Meta(ge=0, le=1)]
-    changes: tuple[tuple[Index, Index, Positive, Positive], ...] | UnsetType = UNSET
+    changes: Boxes | UnsetType = UNSET
 
 
 class DuplicatesRecord(Struct):
@@ -62,6 +63,7 @@ class ImageRecord(Struct):
     height: Positive
     features: Index
     matchable: bool = True
+    unseen: Boxes | UnsetType = UNSET
     page: Positive | UnsetType | None = UNSET
     set: SetName | UnsetType | None = UNSET
     file: str | UnsetType = UNSET

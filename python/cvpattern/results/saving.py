@@ -90,6 +90,7 @@ def _image(image: ImageInfo, folder: Path | None) -> records.ImageRecord:
         height=int(image.height),
         features=int(image.features),
         matchable=bool(image.matchable),
+        unseen=image.unseen or UNSET,
         page=int(image.page) if image.page else UNSET,
         set=image.set or UNSET,
         digest=image.digest or UNSET,

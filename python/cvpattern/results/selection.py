@@ -66,4 +66,4 @@ def _masked(image: ImageInfo, outlines: Sequence[Doubles]) -> ImageInfo:
         shown |= filled((outline + 0.5) * np.divide(size, full_size) - 0.5, size)
     if image.mask:
         shown &= untouched(from_stencil(image.mask), full_size, size)
-    return replace(image, mask=to_stencil(shown), match=None, group=None)
+    return replace(image, mask=to_stencil(shown), unseen=(), match=None, group=None)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from .._util.text import count, first_few, printable, shortened
 from . import files
-from .labels import families, hosts, image_path, pattern_name
+from .labels import families, hosts, image_path, pattern_name, unseen_panels
 from .model import ImageInfo, Kind, Pattern, Result, Status
 
 _PATTERNS_SHOWN = 20
@@ -178,6 +178,9 @@ def _blind_spots(result: Result) -> Iterator[str]:
     if blind := [image_path(e) for e in result.images if not (e.matchable or e.match)]:
         yield f"{count(len(blind), 'image')} had too little detail to match anything:"
         yield from shortened(blind, _FILES_SHOWN)
+    if plain := [f"{image_path(e)}: {box}" for e in result.images for box in unseen_panels(e)]:
+        yield f"{count(len(plain), 'panel')} had too little detail, so a reuse would be missed:"
+        yield from shortened(plain, _FILES_SHOWN)
     yield from _unread(result)
     two_sets = any(image.set for image in result.images)
     if not (result.options.get("within_image", True) or two_sets or "only" in result.options):

@@ -83,6 +83,7 @@ function finding(image) {
   if (length) return count(length, "instance");
   if (image.instances.length) return `${count(image.instances.length, "instance")} not shown`;
   if (image.match) return `${image.match.relation}: ${images[image.match.image].name}`;
+  if (image.unseen) return `nothing found; ${count(image.unseen, "panel")} too plain to match`;
   return image.status === "unmatchable" ? "too little detail to match" : "nothing found";
 }
 
