@@ -257,46 +257,20 @@ def waviness(rng, shape, size):
     return field / field.std()
 
 
-def brain(seed, side=256):
-    """A scan: the skull, the midline and the ventricles that all have, around folds of its own."""
-    rng = np.random.default_rng(seed)
-    y, x = np.mgrid[-1 : 1 : side * 1j, -1 : 1 : side * 1j] * rng.uniform(0.96, 1.04, (2, 1, 1))
-    x, y = (axis + 0.006 * waviness(rng, axis.shape, 20) for axis in (x, y))
-    radius = np.hypot(x / 0.72, y / 0.9)
-    tones = np.interp(radius, [0.84, 0.86, 0.92, 0.94, 0.99, 1], [150, 25, 25, 225, 200, 5])
-    folds = np.abs(waviness(rng, x.shape, 4)) + 3 * (0.6 - radius).clip(0)
-    tones *= np.where(radius < 0.85, np.interp(folds, [0.05, 0.2, 0.6], [0.4, 0.7, 1]), 1)
-    tones[(np.abs(x) < 0.012) & (np.abs(y) > 0.3) & (radius < 0.86)] = 35
-    tones[np.hypot((np.abs(x) - 0.07 - 0.9 * y**2) / 0.05, y / 0.32) < 1] = 30
-    for across, down, size, tone in (
-        (0.3, 0.05, 0.08, 110),
-        (0.14, 0.2, 0.05, 200),
-        (0.25, -0.7, 0.1, 50),
-    ):
-        tones[np.hypot(np.abs(x) - across, y - down) < size] = tone
-    return noisy(cv2.GaussianBlur(tones, (0, 0), 1), seed, 3)
+def sky(seed, size=(320, 240), grain=2.5):
+    """Faint clouds and a camera's noise, with hardly a keypoint."""
+    rng, shape = np.random.default_rng(seed), size[::-1]
+    tones = np.linspace(60, 220, size[1])[:, None] + 2 * waviness(rng, shape, 12)
+    return (tones + grain * waviness(rng, shape, 0.8)).astype(np.uint8)
 
 
-def house(seed, size=(400, 320)):
-    """A wall with six windows of six panes, as all have, but in sizes of its own."""
-    rng = np.random.default_rng(seed)
-    wall = rng.uniform(130, 190) + 7 * waviness(rng, size[::-1], 1.5)
-    bar, rim, wide, high, sill, gap, storey = rng.integers(
-        (3, 4, 21, 22, 4, 25, 25), (7, 9, 29, 30, 10, 55, 45)
-    )
-    width, height = 2 * (wide + rim) + bar, 3 * high + 2 * (bar + rim)
-    for top, left in np.ndindex(2, 3):
-        top, left = 25 + top * (height + storey), 25 + left * (width + gap)
-        wall[top - sill : top + height + sill, left - rim : left + width + rim] *= 0.5
-        wall[top : top + height, left : left + width] = 235
-        for y, x in np.ndindex(3, 2):
-            pane = wall[top + rim + y * (high + bar) :, left + rim + x * (wide + bar) :][
-                :high, :wide
-            ]
-            pane[:] = rng.uniform(40, 80) + 12 * waviness(rng, pane.shape, 3)
-    corners = box(0, 0, *size).astype(np.float32)
-    view = cv2.getPerspectiveTransform(
-        corners, corners + rng.uniform(-18, 18, (4, 2)).astype(np.float32)
-    )
-    wall = cv2.warpPerspective(wall, view, size, borderMode=cv2.BORDER_REFLECT)
-    return noisy(cv2.GaussianBlur(wall, (0, 0), 0.8), seed)
+def cloned(image, source, target, side=64, degrees=0, scale=1, flip=False):
+    """With the square at ``source`` copied around ``target``, and the corners of both."""
+    x, y = source
+    art, copy = image[y : y + side, x : x + side], image.copy()
+    there = paste(copy, np.ascontiguousarray(art[:, :: -1 if flip else 1]), target, degrees, scale)
+    return copy, [(0, box(x, y, side, side)), (0, there)]
+
+
+def as_jpeg(image, quality):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 0)

@@ -6,7 +6,7 @@ import pytest
 
 import cvpattern
 from archives import same
-from scenes import blot, box, grid, pattern_at
+from scenes import as_jpeg, blot, box, grid, pattern_at
 
 
 def figures(*strips):
@@ -16,8 +16,7 @@ def figures(*strips):
         page = np.full((260, 460), 255, np.uint8)
         page[20:64, 30:318], page[190:234, 30:318] = blot(10 + number), blot(20 + number)
         page[95 : 95 + len(strip), 30 : 30 + strip.shape[1]] = strip
-        jpeg = cv2.imencode(".jpg", page, [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
-        made.append((cv2.imdecode(jpeg, 0), box(30, 95, *strip.shape[::-1])))
+        made.append((as_jpeg(page, 88), box(30, 95, *strip.shape[::-1])))
     return [page for page, _ in made], list(enumerate(corners for _, corners in made))
 
 

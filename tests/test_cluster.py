@@ -17,6 +17,7 @@ from cvpattern.features.pictures import _cache_of_process
 from cvpattern.neighbours import Shard
 from cvpattern.results.saving import to_json
 from cvpattern.runtime import cluster as cluster_module
+from scenes import cloned, sky
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +53,13 @@ def local(scans):
     result = cvpattern.discover(scans)
     assert sizes(result) == [16]
     return result
+
+
+def test_clones_give_the_same_result(client):
+    images = [cloned(sky(n, (900, 600)), (100, 80), (600, 130))[0] for n in range(2)]
+    result = cvpattern.discover(images, within_image=True, client=client)
+    assert sizes(result) == [2, 2]
+    assert same(result, cvpattern.discover(images, within_image=True))
 
 
 def test_pages_and_figures_give_the_same_result(client, tmp_path):
