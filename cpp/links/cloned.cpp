@@ -14,6 +14,8 @@
 namespace cvpattern {
 namespace {
 
+constexpr double kAffine = 1e14;  // a weight on perspective that leaves none
+
 enum class Verdict { kDiffers, kNeutral, kAgrees };
 
 // One octave of a picture laid on itself.
@@ -53,7 +55,7 @@ class Spread {
       certainty.push_back(back.transposed() * like.certainty * back);
     }
     if (matches.size() < options_.min_cells) return false;
-    const auto fitted = fit_homography(matches, {linear, options_.stiffness, 1e14}, certainty);
+    const auto fitted = fit_homography(matches, {linear, options_.stiffness, kAffine}, certainty);
     if (!fitted) return false;
     const Point centre = centroid(matches).a;
     map = Matrix3::affine(fitted->jacobian(centre), {centre, (*fitted)(centre)});
@@ -185,7 +187,7 @@ class CloneFinder {
       const auto rivals = [&](const Candidate& other) {
         return each.left > options_.beside_lattice * other.left &&
                std::max(share_in(each.link.region_a, other.lattice),
-                        share_in(each.link.region_b, other.lattice)) > 0.5F;
+                        share_in(each.link.region_b, other.lattice)) > options_.on_lattice;
       };
       const auto same = [&](const Link& known) { return joins_the_same(each.link, known); };
       if (is_clone(each) && std::none_of(found_.begin(), found_.end(), rivals) &&

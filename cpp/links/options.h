@@ -190,7 +190,8 @@ struct CloneOptions {
   float solid = 0.8F;         // share of its hull that must not differ
   float overlap = 0.1F;       // share of its cells that a lattice or a symmetry lays on others
   float lattice_turn = 0.3F;  // how far the map of a lattice departs from a shift, in perspective
-  float beside_lattice = 0.25F;  // a clone on one must leave less than this share of what it does
+  float on_lattice = 0.5F;    // share of either end from which a clone lies on a lattice
+  float beside_lattice = 0.25F;  // such a clone must leave less than this share of what it does
   // A link of keypoints with the same map is of a larger thing, and stands, if the clone and these
   // cells around it hold less than this share of it.
   int rim = 2;

@@ -15,7 +15,7 @@ struct TrackedLink : Link {
   std::vector<FeatureMatch> features;  // one for each match, or none if it rests on pixels alone
   std::vector<Match> tracks;           // agreeing patches
   std::optional<PatchCounts> patches;  // empty without pixels
-  bool smooth = false;                 // SmoothCheck or CloneCheck has given its surprise
+  bool smooth = false;                 // SmoothCheck or find_clones has given its surprise
   float blocks = 0;                    // see block_share
 };
 

@@ -8,8 +8,9 @@ namespace {
 constexpr int kSide = kLikenessSide + 2;  // with a rim, for the slopes
 constexpr float kCount = kLikenessSide * kLikenessSide;
 constexpr float kTiny = 1e-4F, kMaxGain = 1.5F;
-constexpr float kDamping = 0.03F;   // share of the slopes' energy: keeps an edge from sliding
-constexpr float kIndependent = 16;  // values in a square of grain
+constexpr float kDamping = 0.03F;    // share of the slopes' energy: keeps an edge from sliding
+constexpr float kLeastLeft = 0.05F;  // added to 1 - correlation: no square is wholly certain
+constexpr float kIndependent = 16;   // values in a square of grain
 
 float along(const Matrix2& tensor, Point direction) { return dot(direction, tensor(direction)); }
 
@@ -49,8 +50,8 @@ Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
   const float weak_energy = std::sqrt(along(slopes_a, weak) * along(slopes_b, weak));
   const float correlation = ab / std::sqrt(aa * bb);
   // Resampling blurs, which to first order adds a share of the Laplacian l.
-  const float blur = lb - la * ab / aa,
-              blurring = undone * blur * blur / (ll - la * la / aa + kTiny);
+  const float blur = lb - la * ab / aa;
+  const float blurring = undone * blur * blur / (ll - la * la / aa + kTiny);
   const float damping = kDamping * (slopes_a.xx + slopes_a.yy);
   const Matrix2 damped = slopes_a + Matrix2{damping, 0, 0, damping};
   return {std::max(aa, bb) / kCount,
@@ -60,7 +61,7 @@ Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
           along(slopes_ab, weak) / weak_energy,
           square / (slopes_a.xx + slopes_a.yy),
           damped.inverse()(pull_a - gain * pull_b),
-          kIndependent / (2 * aa * (1.05F - correlation)) * slopes_a};
+          kIndependent / (2 * aa * (1 + kLeastLeft - correlation)) * slopes_a};
 }
 
 }  // namespace cvpattern

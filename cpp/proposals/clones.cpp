@@ -60,8 +60,8 @@ bool agree(const Pair& pair, const Pair& other, float reach, const CloneGuessOpt
 }
 
 void add_support(std::vector<Pair>& pairs, const CloneGuessOptions& options) {
-  const auto evidence = [](const Pair& pair) {
-    const float r = std::min(pair.turn.correlation, 0.95F);
+  const auto evidence = [&](const Pair& pair) {
+    const float r = std::min(pair.turn.correlation, options.certain);
     return -std::log(1 - r * r);
   };
   for (auto pair = pairs.begin(); pair != pairs.end(); ++pair) {

@@ -25,6 +25,7 @@ struct CloneGuessOptions {
   float slack = 0.18F;          // plus this share of their distance, for a change of size
   float min_cosine = 0.94F;     // and their turns to 20 degrees
   float min_strength = 1.3F;    // sum of -ln(1 - r²) over those: one pair at 0.86, or two at 0.7
+  float certain = 0.95F;        // correlation beyond which r adds nothing: exact pairs stay finite
   float covered = 100;          // a proposal stands for the pairs that agree with it this far off
   std::size_t proposals = 300;  // at most: bounds the cost of verifying
 };
@@ -34,8 +35,8 @@ struct LookAlikes {
   Span<int> specks, distances;  // squared, between descriptors
 };
 
-// The proposals are
-// dense, strongest first, and in the pixels that `to_picture` leads to. Their radius is a speck's.
+// The proposals are dense, strongest first, and in the pixels that `to_picture` leads to. Their
+// radius is a speck's.
 std::vector<Proposal> propose_clones(Span<Point> places, Span<Waves> waves, const LookAlikes& alike,
                                      bool mirrored, const Matrix3& to_picture,
                                      const CloneGuessOptions& options = {});

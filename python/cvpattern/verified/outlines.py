@@ -58,9 +58,7 @@ class OutlineTask:
     region: Ints
     beside: tuple[Ints, ...]  # the regions of the copies next to it, which agree with it too
     partners: tuple[Partner, ...]  # strongest first
-    block: Doubles | None = (
-        None  # the outline of its whole woodcut, stamp or clone, if that is known
-    )
+    block: Doubles | None = None  # the outline of its whole woodcut, stamp or clone, if known
 
 
 def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:

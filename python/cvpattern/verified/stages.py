@@ -27,8 +27,10 @@ class Stages:
         # The index's shards may lie on a cluster; their answers are sifted here.
         votes = VoteProposer(self.pictures, self.index, self.search, self.runner.local)
         signatures = SignatureProposer(self.pictures, self.search, self.runner)
-        clones = [CloneProposer(self.pictures, self.search, self.runner)] * self.search.within_image
-        return [votes, signatures, IdenticalProposer(self.pictures), *clones]
+        proposers: list[Proposer] = [votes, signatures, IdenticalProposer(self.pictures)]
+        if self.search.within_image:
+            proposers.append(CloneProposer(self.pictures, self.search, self.runner))
+        return proposers
 
     def index(self, targets: Sequence[int]) -> Index:
         return Index.build(self.pictures, targets, self.runner)
