@@ -2,12 +2,13 @@
 
 from contextlib import nullcontext
 from dataclasses import asdict, replace
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._util.checks import check_choice, check_flag
 from ._util.settings import library_settings
-from .corpus import Corpus, retrying
+from .corpus import Corpus, Opposing, retrying
 from .corpus.copies import Spared
 from .corpus.intake import Intake
 from .features.closer import with_source
@@ -22,7 +23,6 @@ from .results.model import Findings, Result
 from .runtime import Progress, Runner, runner_for
 from .verified import pipeline
 from .verified.plain import with_unseen
-from .verified.stages import Stages
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -88,7 +88,8 @@ def discover_in(
         if used.within_image:
             searched = [with_source(pictures[n], intake.images[n].source) for n in spared.searched]
         split = sum(sets[image] == "a" for image in spared.searched) if against else None
-        with nullcontext(Stages) if against else corpus.stages(rebuild) as stages:
+        opposing = partial(Opposing, corpora=corpora, rebuild=rebuild)
+        with nullcontext(opposing) if against else corpus.stages(rebuild) as stages:
             found = spared.restored(pipeline.run(searched, split, used, runner, stages))
         if not used.within_image:
             found = beyond_one_animation(found, intake.images)
