@@ -63,6 +63,17 @@ def test_like_bands_and_lattices_are_no_clones():
     assert cvpattern.discover(images, within_image=True).patterns == ()
 
 
+@pytest.mark.parametrize("kind", ["dots", "squares", "bricks"])
+def test_a_clone_on_a_lattice_is_found_and_nothing_beside_it(kind):
+    image, _ = cloned(noisy(lattice(1, kind), 1, 6), (40, 60), (279.5, 179.5), side=80)
+    patterns = cvpattern.discover([image]).patterns
+    assert patterns
+    for pattern in patterns:
+        here, there = sorted(tuple(each.polygon.mean(axis=0)) for each in pattern.instances)
+        assert here == pytest.approx((80, 100), abs=40)
+        assert there == pytest.approx((280, 180), abs=40)
+
+
 def test_a_mask_hides_a_clone():
     image, _ = cloned(sky(1, (900, 600)), (100, 80), (600, 130))
     mask = np.ones(image.shape, bool)

@@ -107,8 +107,8 @@ class Spread {
   std::unordered_map<int, Likeness> seen_;
 };
 
-// The cells that agree, starting around `seed`. Empty if there are too few.
-Region grow(Spread& spread, Point seed, const CloneOptions& options) {
+// The cells around `seed`, with the map aligned on them. Empty if too few are alike.
+Region first_cells(Spread& spread, Point seed, const CloneOptions& options) {
   Region cells;
   spread.grid.around(std::max(spread.grid.cell(seed), 0), 2, [&](int cell) {
     if (norm(spread.grid.centre(cell) - seed) < options.first_reach) cells.push_back(cell);
@@ -116,6 +116,11 @@ Region grow(Spread& spread, Point seed, const CloneOptions& options) {
   for (int step = 0; step < options.first_steps; ++step) {
     if (!spread.align(cells)) return {};
   }
+  return cells;
+}
+
+// The cells that agree, starting from these. Empty if there are too few.
+Region grow(Spread& spread, Region cells, const CloneOptions& options) {
   for (std::size_t before = 0, steps = 1;; before = cells.size(), steps *= 2) {
     cells = spread.flood(cells, static_cast<int>(steps));
     if (cells.size() < options.min_cells) return {};
@@ -169,7 +174,10 @@ class CloneFinder {
     const auto has = [&](const Candidate& known) { return settles(known, proposal, octave); };
     if (std::any_of(found_.begin(), found_.end(), has)) return;
     Spread spread = laid(octave, Matrix3::affine(proposal.linear, proposal.anchor));
-    const Region cells = grow(spread, to_picture(octave).inverse()(proposal.anchor.a), options_);
+    const Region first =
+        first_cells(spread, to_picture(octave).inverse()(proposal.anchor.a), options_);
+    if (first.empty() || is_of_lattice(spread, first, proposal.anchor, octave)) return;
+    const Region cells = grow(spread, first, options_);
     if (cells.empty()) return;
     Candidate candidate = judged(spread, cells, octave);
     candidate.link.variant = Variant::from_code(proposal.variant);
@@ -220,6 +228,19 @@ class CloneFinder {
     const auto [a, b] = proposal.anchor;
     return (known.octave == octave || is_clone(known)) &&
            known.link.variant.code() == proposal.variant && (has(a, b) || has(b, a));
+  }
+
+  // Whether both places lie on a known lattice, and agree little better than its repeats do. A
+  // lattice has hundreds of maps, and each would spread over all of it.
+  bool is_of_lattice(Spread& spread, const Region& cells, Match at, int octave) const {
+    return std::any_of(found_.begin(), found_.end(), [&](const Candidate& known) {
+      const auto closer = [&](int cell) {
+        return spread.likeness(cell).left < options_.like_lattice * known.left;
+      };
+      return known.octave == octave && holds(known.lattice, grid_.cell(at.a)) &&
+             holds(known.lattice, grid_.cell(at.b)) &&
+             2 * std::count_if(cells.begin(), cells.end(), closer) < static_cast<int>(cells.size());
+    });
   }
 
   // Whether the median cell at these places leaves no more than a clone's may, in one octave.

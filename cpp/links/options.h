@@ -192,6 +192,7 @@ struct CloneOptions {
   float lattice_turn = 0.3F;  // how far the map of a lattice departs from a shift, in perspective
   float on_lattice = 0.5F;    // share of either end from which a clone lies on a lattice
   float beside_lattice = 0.25F;  // such a clone must leave less than this share of what it does
+  float like_lattice = 0.5F;     // and its first cells, which are few and vary, less than this
   // A link of keypoints with the same map is of a larger thing, and stands, if the clone and these
   // cells around it hold less than this share of it.
   int rim = 2;
