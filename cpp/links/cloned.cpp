@@ -235,7 +235,8 @@ class CloneFinder {
   bool is_of_lattice(Spread& spread, const Region& cells, Match at, int octave) const {
     return std::any_of(found_.begin(), found_.end(), [&](const Candidate& known) {
       const auto closer = [&](int cell) {
-        return spread.likeness(cell).left < options_.like_lattice * known.left;
+        return std::max(spread.likeness(cell).left, options_.rounding) <
+               options_.like_lattice * known.left;
       };
       return known.octave == octave && holds(known.lattice, grid_.cell(at.a)) &&
              holds(known.lattice, grid_.cell(at.b)) &&
@@ -278,7 +279,7 @@ class CloneFinder {
     whole.erase(std::remove_if(whole.begin(), whole.end(), differs), whole.end());
     const Matrix2 linear = spread.map.jacobian({});
     found.octave = octave;
-    found.left = quantile(left, 0.5);
+    found.left = std::max(quantile(left, 0.5), options_.rounding);
     found.overlaps = overlapping > options_.overlap * cells.size();
     found.exact = whole.size() > options_.solid * hull;
     for (int finer = 0; finer <= octave; ++finer)
@@ -288,8 +289,10 @@ class CloneFinder {
         departure(linear, {-1, 0, 0, 1}) > options_.upright &&
         departure(linear, {1, 0, 0, -1}) > options_.upright)
       link.evidence.surprise -= options_.turned_digits;
-    if (found.overlaps && departure(linear, {}) < options_.lattice_turn &&
-        link.evidence.surprise > options_.min_surprise)
+    // A drawn lattice fits itself as well turned as shifted, so no shift may have been proposed.
+    const bool repeats =
+        departure(linear, {}) < options_.lattice_turn || found.left <= options_.rounding;
+    if (found.overlaps && repeats && link.evidence.surprise > options_.min_surprise)
       found.lattice = widened(united(link.region_a, link.region_b), grid_, 1);
     link.smooth = link.evidence.compared = link.evidence.cloned = true;
     return found;

@@ -193,6 +193,9 @@ struct CloneOptions {
   float on_lattice = 0.5F;    // share of either end from which a clone lies on a lattice
   float beside_lattice = 0.25F;  // such a clone must leave less than this share of what it does
   float like_lattice = 0.5F;     // and its first cells, which are few and vary, less than this
+  // Squared grey levels that rounding leaves. No copy counts as closer, or an exact lattice's maps
+  // would be told apart by the errors of arithmetic.
+  float rounding = 0.005F;
   // A link of keypoints with the same map is of a larger thing, and stands, if the clone and these
   // cells around it hold less than this share of it.
   int rim = 2;
