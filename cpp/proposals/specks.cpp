@@ -23,7 +23,7 @@ struct Tables {
   std::array<Series, kAngles> cosines, sines;
   std::array<std::array<float, kTurns>, kHarmonics> turn_cosines, turn_sines;
 
-  Tables() : directions(), cosines(), sines(), turn_cosines(), turn_sines() {
+  Tables() noexcept : directions(), cosines(), sines(), turn_cosines(), turn_sines() {
     for (int m = 0; m < kHarmonics; ++m) {
       for (int i = 0; i < kAngles; ++i) {
         cosines[i][m] = static_cast<float>(std::cos(2 * kPi * m * i / kAngles));
@@ -161,9 +161,9 @@ Turn best_turn(const Waves& a, const Waves& b, bool mirrored) {
   for (int m = 0; m < kHarmonics; ++m) {
     int along = 0, across = 0;
     for (int ring = 0; ring < kRings; ++ring) {
-      const int x = a.real[ring][m], y = sign * a.imaginary[ring][m];
-      along += x * b.real[ring][m] + y * b.imaginary[ring][m];
-      across += x * b.imaginary[ring][m] - y * b.real[ring][m];
+      const std::int8_t x = a.real[ring][m], y = a.imaginary[ring][m];
+      along += x * b.real[ring][m] + sign * y * b.imaginary[ring][m];
+      across += x * b.imaginary[ring][m] - sign * y * b.real[ring][m];
     }
     for (int i = 0; i < kTurns; ++i) {
       even[i] += along * kTables.turn_cosines[m][i];
