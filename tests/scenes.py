@@ -249,3 +249,28 @@ def scatter(seed, label="12.5"):
     draw.rectangle((130, 40, 210, 120), outline=0)
     draw.text((170, 24), label, 0, ImageFont.load_default(14))
     return np.array(picture)
+
+
+def waviness(rng, shape, size):
+    """Random heights of deviation 1, which change over ``size`` pixels."""
+    field = cv2.GaussianBlur(rng.normal(size=shape), (0, 0), size)
+    return field / field.std()
+
+
+def sky(seed, size=(320, 240), grain=2.5):
+    """Faint clouds and a camera's noise, with hardly a keypoint."""
+    rng, shape = np.random.default_rng(seed), size[::-1]
+    tones = np.linspace(60, 220, size[1])[:, None] + 2 * waviness(rng, shape, 12)
+    return (tones + grain * waviness(rng, shape, 0.8)).astype(np.uint8)
+
+
+def cloned(image, source, target, side=64, degrees=0, scale=1, flip=False):
+    """With the square at ``source`` copied around ``target``, and the corners of both."""
+    x, y = source
+    art, copy = image[y : y + side, x : x + side], image.copy()
+    there = paste(copy, np.ascontiguousarray(art[:, :: -1 if flip else 1]), target, degrees, scale)
+    return copy, [(0, box(x, y, side, side)), (0, there)]
+
+
+def as_jpeg(image, quality):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 0)

@@ -11,6 +11,7 @@ from ._util.settings import library_settings
 from .corpus import Corpus, Opposing, retrying
 from .corpus.copies import Spared
 from .corpus.intake import Intake
+from .features.closer import with_source
 from .features.pictures import Picture
 from .options import DETAILS, MethodOptions, method_options
 from .options.verified import VerifiedOptions
@@ -21,6 +22,7 @@ from .results.animations import beyond_one_animation, is_one_animation
 from .results.model import Findings, Result
 from .runtime import Progress, Runner, runner_for
 from .verified import pipeline
+from .verified.plain import with_unseen
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -83,12 +85,15 @@ def discover_in(
         sets = [image.set for image in intake.images]
         spared = Spared([(each.digest, name) for each, name in zip(pictures, sets, strict=True)])
         searched = [pictures[image] for image in spared.searched]
+        if used.within_image:
+            searched = [with_source(pictures[n], intake.images[n].source) for n in spared.searched]
         split = sum(sets[image] == "a" for image in spared.searched) if against else None
         opposing = partial(Opposing, corpora=corpora, rebuild=rebuild)
         with nullcontext(opposing) if against else corpus.stages(rebuild) as stages:
             found = spared.restored(pipeline.run(searched, split, used, runner, stages))
         if not used.within_image:
             found = beyond_one_animation(found, intake.images)
+        intake.images = with_unseen(intake.images, pictures, found, runner)
         return result(intake, used, found)
 
     with library_settings():

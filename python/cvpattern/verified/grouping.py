@@ -14,6 +14,7 @@ from ..features.pictures import Picture
 from ..results.model import Kind
 from ..runtime import Runner
 from . import kinds
+from .clones import clones_outside
 from .records import Instance, Link, Pattern, PatternLink
 
 
@@ -54,6 +55,7 @@ class Grouping:
     def _patterns(self, links: list[tuple[Link, Kind]]) -> list[Pattern]:
         # Templates are grouped apart, or a copied chart would drown among those with its axes.
         things = self._grouped([link for link, kind in links if kind != "template"])
+        things += self._grouped(clones_outside(things, [link for link, _ in links]))
         templates = self._grouped([link for link, kind in links if kind == "template"])
         return [
             *kinds.with_kinds(self._pictures, self._images, things),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from .._util.arrays import Doubles
 from ..features.pictures import Picture
 from ..runtime import Runner
+from .clones import CloneProposer
 from .identical import IdenticalProposer
 from .index import Index
 from .linking import Pair, verify
@@ -26,7 +27,10 @@ class Stages:
     def proposers(self) -> list[Proposer]:
         votes = VoteProposer(self.pictures, self.index, self.search, self.runner)
         signatures = SignatureProposer(self.pictures, self.search, self.runner)
-        return [votes, signatures, IdenticalProposer(self.pictures)]
+        proposers: list[Proposer] = [votes, signatures, IdenticalProposer(self.pictures)]
+        if self.search.within_image:
+            proposers.append(CloneProposer(self.pictures, self.search, self.runner))
+        return proposers
 
     def index(self, targets: Sequence[int], few: bool = False) -> Index:
         """With ``few``, so few pictures will search it that it is not worth moving."""
