@@ -26,9 +26,10 @@ struct PatternOptions {
   float present = 0.25F;  // share of the fullest instance from which another counts in full
   float slack = 0.3F;     // share of their distance by which relief may move two neighbours
   float touching = 0.5F;  // share of their two sides within which the middles of moving ones lie
-  // The next three are times for each time that two things are seen together.
+  // The next four are times for each time that two things are seen together.
   float max_apart = 0.6F;   // each without the other: beyond this they merely met
-  float seldom = 0.4F;      // a host without its part, for its outline to take that in
+  float often = 0.6F;       // what a thing lacks this often is its surroundings,
+  float seldom = 0.4F;      // which join it only if they are this seldom without it
   float max_parts = 0.22F;  // one as a mere part, as glare and blur leave of a thing
   // The sides of a solid are often seen apart. They move as one this many times, have this share of
   // their links in common, and lie otherwise than side by side this seldom.
@@ -47,7 +48,6 @@ struct PatternOptions {
   float min_support = 0.55F;   // of the usual count, for a place to be in the outline
   float min_fit = 0.08F;       // share of what is in view that an instance must show,
   float min_fit_of_copy = 0.3F;  // or this beside a fuller one: else it is one window on the next
-  float own_link = 0.3F;         // share of some link's matches that a pattern must have to itself
   float min_matches = 3;   // on an instance, in all: a scene's link strays onto what stands in it
   float complete = 0.85F;  // of the usual area, to count as whole: regions are that coarse
 };

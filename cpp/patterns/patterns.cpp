@@ -38,21 +38,27 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
   std::set<std::array<int, 3>> joined;
   for (const Link* link : links) {
     execution.poll();
+    std::vector<std::pair<int, PatternLink>> parts;  // with their patterns
+    std::size_t most = 0;
     for (const auto [number, a] : where[link->a]) {
-      Pattern& pattern = drawn[number];
-      if (!overlaps(pattern.instances[a].region, link->region_a)) continue;
+      const std::vector<Instance>& own = drawn[number].instances;
+      if (!overlaps(own[a].region, link->region_a)) continue;
       for (const auto [other, b] : where[link->b]) {
-        if (other != number || a == b || !overlaps(pattern.instances[b].region, link->region_b))
-          continue;
-        Link part = part_between(*link, pattern.instances[a].region, pattern.instances[b].region,
-                                 grids[link->a], grids[link->b]);
-        if (part.matches.empty() || !joined.insert({number, std::min(a, b), std::max(a, b)}).second)
-          continue;
+        if (other != number || a == b || !overlaps(own[b].region, link->region_b)) continue;
+        Link part =
+            part_between(*link, own[a].region, own[b].region, grids[link->a], grids[link->b]);
         const double score = std::max(link_score(part.evidence, features), 0.0);
-        if (part.matches.size() >= options.own_link * link->matches.size())
-          pattern.score = std::max(pattern.score, score);
-        pattern.links.push_back({std::move(part), a, b, score});
+        most = std::max(most, part.matches.size());
+        if (!part.matches.empty()) parts.push_back({number, {std::move(part), a, b, score}});
       }
+    }
+    for (auto& [number, part] : parts) {
+      if (!joined.insert({number, std::min(part.a, part.b), std::max(part.a, part.b)}).second)
+        continue;
+      // A link vouches only for the pattern that it is mostly of, and not for a part of that.
+      if (part.link.matches.size() == most)
+        drawn[number].score = std::max(drawn[number].score, part.score);
+      drawn[number].links.push_back(std::move(part));
     }
   }
   std::vector<Pattern> patterns;

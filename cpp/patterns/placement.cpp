@@ -151,7 +151,8 @@ void place_instances(Pattern thing, const PatternOptions& options, std::vector<P
     for (const int end : {each.a, each.b}) matches[end] += each.link.matches.size();
   }
   const auto faint = [&](const PatternLink& each) {
-    return std::min(matches[each.a], matches[each.b]) < options.min_matches;
+    return each.link.evidence.cut &&
+           std::min(matches[each.a], matches[each.b]) < options.min_matches;
   };
   thing.links.erase(std::remove_if(thing.links.begin(), thing.links.end(), faint),
                     thing.links.end());

@@ -57,12 +57,14 @@ std::vector<Pattern> draw_regions(Things& things, Span<Grid> grids, const Patter
     const Relation r = things.relate(one, other);
     const int host = r.apart[1] < r.apart[0];
     if (!r.related || r.alone[host] > options.seldom * r.together) continue;
+    const bool of_shot =
+        r.one_shot && r.cells[1 - host] < options.min_fill_of_shot * (r.cells[0] + r.cells[1]);
     for (const auto& pair : r.pairs) {
       const GrowingInstance& around = r.things[host]->instances[pair[host]];
       const int whole = things.instance_at(around.place);
       const Region& part =
           own[things.instance_at(r.things[1 - host]->instances[pair[1 - host]].place)];
-      if (r.one_shot || enclosed(part, own[whole], grids[around.picture]))
+      if (of_shot || enclosed(part, own[whole], grids[around.picture]))
         regions[whole] = united(regions[whole], part);
     }
   }

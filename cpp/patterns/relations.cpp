@@ -218,8 +218,13 @@ Relation Things::relate(int one, int other, float least) {
                 shots_[p.picture], r);
     }
   }
-  const float most_parts = (r.sides ? 1 : options_.max_parts) * r.together;
-  if (r.related && std::max(r.parts[0], r.parts[1]) <= most_parts) r.likeness = likeness();
+  const auto forbids = [&](int side) {
+    if (r.sides) return r.parts[side] > r.together;
+    return r.parts[side] > options_.max_parts * r.together ||
+           (r.alone[side] > options_.often * r.together &&
+            r.apart[1 - side] > options_.seldom * r.together);
+  };
+  if (r.related && !forbids(0) && !forbids(1)) r.likeness = likeness();
   return r;
 }
 

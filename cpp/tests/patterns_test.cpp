@@ -140,7 +140,9 @@ TEST(Patterns, AWeakLinkWithinAPatternAddsNothing) {
 
 TEST(Patterns, ThingsThatLieSideBySideTwiceStayApart) {
   const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3}, kCover) + row({0, 4, 5}, kDesk);
-  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, with(&PatternOptions::max_apart, 9));
+  PatternOptions lenient = with(&PatternOptions::max_apart, 9);
+  lenient.often = 9;
+  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, lenient);
 }
 
 TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
@@ -151,10 +153,8 @@ TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
 }
 
 TEST(Patterns, SurroundingsBringNoInstancesOfTheirOwn) {
-  const Links links =
-      row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4, 6, 7}, kCover) + row({0, 5}, kDesk);
-  for (const auto& pictures : groups_of(links))
-    EXPECT_FALSE(pictures.count(2) && pictures.count(5));
+  const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4}, kCover) + row({0, 5}, kDesk);
+  expect_needs(links, {{0, 1, 2, 3, 4}, {0, 1, 5}}, with(&PatternOptions::often, 9));
 }
 
 // A can shows its left side in some pictures, its right side in others, and both in a few.
@@ -223,21 +223,25 @@ TEST(Patterns, TheRimOfALinkLeadsNowhere) {
 TEST(Patterns, APieceThatNoLinkIsAboutIsNoPattern) {
   const Links links = row({0, 1, 4, 5, 6, 7}, kCover) + row({2, 3, 8, 9, 10, 11}, kCover) +
                       Links{link(1, 2, {{208, 40}, {470, 280}})};
-  const auto joins_both = [&](const PatternOptions& options) {
-    const Groups groups = groups_of(links, options);
-    return std::any_of(groups.begin(), groups.end(),
-                       [](const auto& each) { return each.size() == 12; });
-  };
-  EXPECT_FALSE(joins_both({}));
-  EXPECT_TRUE(joins_both(with(&PatternOptions::own_link, 0)));
+  for (const auto& pictures : groups_of(links)) EXPECT_LT(pictures.size(), 12);
+}
+
+TEST(Patterns, LinksBetweenHostsDoNotVouchForAPart) {
+  const Box badge{{104, 120}, {184, 200}};
+  const Links links = row({0, 1, 4}, kCover) + row({2, 3}, kCover) +
+                      Links{link(1, 2, badge, {}, 9), link(0, 4, {{88, 104}, {200, 216}})};
+  EXPECT_EQ(groups_of(links), (Groups{{0, 1, 4}, {2, 3}}));
 }
 
 TEST(Patterns, AnInstanceNeedsMatchesOfItsOwn) {
-  Link stray = link(2, 3, kCover);
-  stray.matches.resize(stray.matches.size() / 2);
-  stray.matches.erase(stray.matches.begin(), stray.matches.end() - 2);
-  expect_needs(row({0, 1, 2}, kCover) + Links{stray}, {{0, 1, 2}},
-               with(&PatternOptions::min_matches, 0));
+  Link scene = link(2, 3, kCoverAndDesk);
+  const auto on_cover = [](const Match& m) {
+    return m.a.x < 250 && norm(m.a - Point{140, 160}) > 5;
+  };
+  scene.matches.erase(std::remove_if(scene.matches.begin(), scene.matches.end(), on_cover),
+                      scene.matches.end());
+  const Links links = row({0, 1, 2, 4, 5}, kCover) + row({3, 6, 7, 8}, kDesk) + Links{scene};
+  expect_needs(links, {{0, 1, 2, 4, 5}, {2, 3, 6, 7, 8}}, with(&PatternOptions::min_matches, 0));
 }
 
 TEST(Patterns, ThePiecesOfOneInstanceAreJoinedAndCopiesAreNot) {
@@ -347,7 +351,11 @@ TEST(Patterns, ASceneGivesWayToWhatMovesInIt) {
                         scene.matches.end());
   }
   for (const int other : {1, 2, 3}) links.push_back(link(0, other, thing, {30.F * other, 60}, 100));
-  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::scene, 9));
+  EXPECT_EQ(groups_of(links), (Groups{{0, 1, 2, 3}, {0, 1, 2, 3}}));
+  const auto size = [&](const PatternOptions& options) {
+    return instance_in(patterns_of(links, options)[1], 0).region.size();
+  };
+  EXPECT_GT(size({}), 1.2 * size(with(&PatternOptions::scene, 9)));
 }
 
 TEST(Patterns, ALargerCollectionAsksForMoreEvidence) {
