@@ -60,7 +60,9 @@ def scored(
     for task, images in zip(spec["tasks"], images_of(suite), strict=True):
         costs.append(process(*command, *images, "--json", out, **environment))
         counts.update(score.count_task(json.loads(out.read_text()), task, spec))
-    cost = Cost(sum(c.seconds for c in costs), max(c.megabytes for c in costs))
+    cost = Cost(
+        sum(c.seconds for c in costs), max(c.megabytes for c in costs), sum(c.cpu for c in costs)
+    )
     if not counts["true"]:
         return cost, f"{counts['patterns']} patterns"
     return cost, f"F1 {2 * counts['right'] / (counts['found'] + counts['true']):.3f}"

@@ -53,7 +53,8 @@ class Follower {
         execution.poll();
         const float spacing = end.zoom * options_.spacing;
         for (const int cell : *end.region) {
-          if (end.carries[cell] && distance(picture, cell) > spacing) follow(picture, cell);
+          if (end.carries[cell] && squared_distance(picture, cell) > spacing * spacing)
+            follow(picture, cell);
         }
       }
     }
@@ -109,9 +110,10 @@ class Follower {
     }
   }
 
-  float distance(int picture, int cell) const {
+  float squared_distance(int picture, int cell) const {
     const int place = places_.nearest[picture][cell];
-    return place < 0 ? INFINITY : norm(places_.all[place].at - grids_[picture].centre(cell));
+    return place < 0 ? INFINITY
+                     : squared_norm(places_.all[place].at - grids_[picture].centre(cell));
   }
 
   // Breadth first, so that few maps are composed and their errors stay small.
@@ -163,7 +165,7 @@ class Follower {
     places_.all.push_back(place);
     seen_[place.picture].push_back(place.at);
     grid.around(grid.cell(place.at), 2, [&](int near) {
-      if (norm(grid.centre(near) - place.at) < distance(place.picture, near))
+      if (squared_norm(grid.centre(near) - place.at) < squared_distance(place.picture, near))
         places_.nearest[place.picture][near] = number;
     });
   }

@@ -25,10 +25,17 @@ struct Place {
   int cells = 0;  // of links' regions, that lie nearer to it than to any other place
 };
 
+// Two places in one link, and what was last found of their things.
+struct Neighbours {
+  int one, other;
+  std::size_t size = 0;  // of both together then
+  float likeness = 1;    // at most
+};
+
 struct Places {
   std::vector<Place> all;                 // trajectory by trajectory
   std::vector<std::vector<int>> nearest;  // for each picture and cell of a link: a place, or -1
-  std::vector<std::array<int, 2>> pairs;  // places in one link, once for two trajectories
+  std::vector<Neighbours> pairs;          // once for two trajectories
 };
 
 // Covers the links' regions with trajectories. `links` come strongest first.

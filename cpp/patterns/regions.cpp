@@ -53,8 +53,8 @@ bool enclosed(const Region& part, const Region& region, const Grid& grid) {
 std::vector<Pattern> draw_regions(Things& things, Span<Grid> grids, const PatternOptions& options) {
   const std::vector<Region> own = own_cells(things, options);
   std::vector<Region> regions = own;
-  for (const auto [one, other] : things.places.pairs) {
-    const Relation r = things.relate(one, other);
+  for (const Neighbours& each : things.places.pairs) {
+    const Relation r = things.relate(each.one, each.other);
     const int host = r.apart[1] < r.apart[0];
     if (!r.related || r.alone[host] > options.seldom * r.together) continue;
     const bool of_shot =

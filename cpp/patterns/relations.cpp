@@ -1,7 +1,6 @@
 #include "patterns/relations.h"
 
 #include <algorithm>
-#include <map>
 #include <tuple>
 #include <utility>
 
@@ -57,23 +56,22 @@ Things::Things(Span<Grid> grids, Span<int> shots, Places followed, const Pattern
     thing.layout.resize(1);
   }
   // Two things are compared again only if one has grown, or if the level has come down to them.
-  std::map<std::array<std::size_t, 4>, float> most;
   for (const float level : {0.99F, 0.85F, 0.7F, 0.55F, 0.4F, 0.2F, 0.F}) {
-    for (bool merged = true; std::exchange(merged, false); thin_pairs()) {
+    for (bool merged = true; std::exchange(merged, false);) {
       execution.poll();
-      for (auto [one, other] : places.pairs) {
-        const std::size_t a = thing_at(one), b = thing_at(other);
-        if (a == b) continue;
+      for (auto& [one, other, size, likeness] : places.pairs) {
+        const int a = thing_at(one), b = thing_at(other);
         const std::size_t size_a = all[a].layout.size(), size_b = all[b].layout.size();
-        float& likeness = most.try_emplace({a, b, size_a, size_b}, 1).first->second;
-        if (likeness < level) continue;
-        if (size_a < size_b) std::swap(one, other);
-        const Relation relation = relate(one, other, level);
+        if (a == b || (std::exchange(size, size_a + size_b) == size_a + size_b && likeness < level))
+          continue;
+        const Relation relation =
+            size_a < size_b ? relate(other, one, level) : relate(one, other, level);
         likeness = relation.likeness;
         if (likeness < level) continue;
         merge(relation, a, b);
         merged = true;
       }
+      if (merged) thin_pairs();
     }
   }
   for (Thing& thing : all) join_pieces(thing);
@@ -90,18 +88,17 @@ const GrowingInstance& Things::instance(int place) {
 
 // Keeps one pair of places for two things: where both show most of themselves.
 void Things::thin_pairs() {
-  std::vector<std::tuple<std::pair<int, int>, float, std::array<int, 2>>> ranked;
-  for (const auto& pair : places.pairs) {
-    const int a = thing_at(pair[0]), b = thing_at(pair[1]);
+  std::vector<std::tuple<std::pair<int, int>, float, int>> ranked;
+  const std::vector<Neighbours> pairs = std::exchange(places.pairs, {});
+  for (int i = 0; i < static_cast<int>(pairs.size()); ++i) {
+    const int one = pairs[i].one, other = pairs[i].other, a = thing_at(one), b = thing_at(other);
     if (a != b)
-      ranked.emplace_back(std::minmax(a, b), -instance(pair[0]).count * instance(pair[1]).count,
-                          pair);
+      ranked.emplace_back(std::minmax(a, b), -instance(one).count * instance(other).count, i);
   }
   std::sort(ranked.begin(), ranked.end());
-  places.pairs.clear();
   for (std::size_t i = 0; i < ranked.size(); ++i) {
     if (i == 0 || std::get<0>(ranked[i]) != std::get<0>(ranked[i - 1]))
-      places.pairs.push_back(std::get<2>(ranked[i]));
+      places.pairs.push_back(pairs[std::get<2>(ranked[i])]);
   }
 }
 

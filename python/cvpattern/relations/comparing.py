@@ -11,7 +11,7 @@ from .._util.arrays import Doubles, Flags
 from ..results.model import Relation
 from ..results.polygons import SQUARE, area, corners, project
 from . import differences
-from .alignment import Laid, Pair, View, shown
+from .alignment import Laid, Pair, View, inverse, shown
 from .signatures import in_pixels
 from .subjects import FRAME, Extent, Subject
 
@@ -58,6 +58,7 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
         if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
             return None
         pair.refine(_MEDIUM)
+        extents = _one_frame(pair)
     if (laid := pair.laid(_MEDIUM)) is None:
         return None
     textured, agreeing = differences.agreement(laid)
@@ -67,7 +68,7 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     seen, surroundings = _along_rim(laid, textured, agreeing)
     thumbnails = laid.valid.size <= _THUMBNAIL and agreeing.sum() > _CLOSELY * laid.valid.sum()
     one_scene = surroundings and (linked or thumbnails)
-    if extents := _one_frame(pair):
+    if extents:
         pair.extents = extents
         if not (close or plain) and (changed := differences.differing(laid)).mean() > _MUCH:
             edit = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
@@ -96,8 +97,8 @@ def have_same_pixels(a: Subject, b: Subject) -> bool:
 
 def _one_frame(pair: Pair) -> tuple[Extent, Extent] | None:
     """The frames, or what lies within their borders, if those coincide but for a trim."""
-    for own, other in product((FRAME, pair.a.content), (FRAME, pair.b.content)):
-        to_own = np.linalg.inv(pair.b_from_a @ in_pixels(own, pair.a.size))
+    for own, other in product(*(dict.fromkeys((FRAME, e.content)) for e in (pair.a, pair.b))):
+        to_own = inverse(pair.b_from_a @ in_pixels(own, pair.a.size))
         its = project(to_own @ in_pixels(other, pair.b.size), SQUARE)
         low, high = its.min(axis=0), its.max(axis=0)
         both = np.minimum(high, 1) - np.maximum(low, 0)

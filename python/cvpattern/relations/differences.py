@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._util.arrays import Bytes, Flags, Floats
 from ..reading.working import within
 from .alignment import Laid
-from .subjects import resized
+from .subjects import roughly_resized
 
 _BLUR = 1.0  # pixels: evens out resampling filters and the ringing of JPEG
 _SOFTER = 1.3, 1.8, 2.6  # pixels: blurs for the sharper image, if the other was enlarged or blurred
@@ -40,7 +40,7 @@ _RECOLOURED = 0.01  # share of the frame
 
 def is_plain(grey: Bytes) -> bool:
     """Whether it has a few flat tones and little else, as a flag has."""
-    small = resized(grey, within((grey.shape[1], grey.shape[0]), _PLAIN_AREA))
+    small = roughly_resized(grey, within((grey.shape[1], grey.shape[0]), _PLAIN_AREA))
     tones = np.sort(np.bincount(small.ravel() >> 2))[-_PLAIN_TONES[0] :]
     if tones.sum() < _PLAIN_TONES[1] * small.size:
         return False

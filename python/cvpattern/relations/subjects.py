@@ -51,9 +51,20 @@ class Subject:
 def resized(pixels: Bytes, size: Size) -> Bytes:
     """Each pixel is about the mean of those that it covers. Halving first is much quicker."""
     while pixels.shape[1] >= 3 * size[0] and pixels.shape[0] >= 3 * size[1]:
-        half = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
-        pixels = np.asarray(cv2.resize(pixels, half), np.uint8)
+        pixels = _halved(pixels)
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def roughly_resized(pixels: Bytes, size: Size) -> Bytes:
+    """With some aliasing, but several times as fast again."""
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        pixels = _halved(pixels)
+    return np.asarray(cv2.resize(pixels, size), np.uint8)
+
+
+def _halved(pixels: Bytes) -> Bytes:
+    half = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
+    return np.asarray(cv2.resize(pixels, half), np.uint8)
 
 
 def content_of(pixels: Bytes) -> Extent:

@@ -17,6 +17,7 @@ from .subjects import Subject
 _LEAST_COVERED = 0.25  # share of the common part that links cover, for its pixels to be compared
 _COVERED_UNSEEN = 0.5  # the same, where there are no pixels and the links must decide
 _TOLERANCE = 0.006  # share of the side by which a match may miss a map
+_TRIALS = 60  # of RANSAC: enough for a map that explains half of the matches
 _FLAT = 0.8  # share of the matches that an affine map explains, for no other to be tried
 
 
@@ -85,10 +86,10 @@ def _maps(pairs: Doubles, side: float) -> Iterator[Doubles]:
         return
     here, there = np.ascontiguousarray(pairs[:, :2]), np.ascontiguousarray(pairs[:, 2:])
     tolerance = max(_TOLERANCE * side, 1)
-    affine, fitting = cv2.estimateAffine2D(here, there, ransacReprojThreshold=tolerance)
+    affine, fitting = cv2.estimateAffine2D(here, there, None, cv2.RANSAC, tolerance, _TRIALS)
     found = [] if affine is None else [np.vstack([affine, (0, 0, 1)])]
     if len(pairs) >= 8 and fitting.mean() < _FLAT:
-        found.append(cv2.findHomography(here, there, cv2.RANSAC, tolerance)[0])
+        found.append(cv2.findHomography(here, there, cv2.USAC_FAST, tolerance, None, _TRIALS)[0])
     for each in found:
         if each is not None and np.isfinite(each).all() and abs(np.linalg.det(each)) > 1e-6:
             yield np.asarray(each, float)
