@@ -226,7 +226,7 @@ class Pattern:
     ----------
     score : float
         Higher is stronger. For the default method, −log10 of the number of equally good matches
-        expected by chance in a collection of this size.
+        that chance would give in a collection of this size.
     instances : tuple of Instance
         The most complete comes first.
     kind : {"object", "overlay", "template", "text"}
