@@ -7,7 +7,7 @@ from itertools import permutations
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 import cvpattern
 from cvpattern.corpus import seeing
@@ -138,6 +138,26 @@ def test_one_other_digit_on_a_page_is_an_edit(method):
     )
     result = cvpattern.discover([first, second, compressed(Image.fromarray(first))], method=method)
     assert [each.images for each in result.duplicates] == [(0, 2)]
+
+
+@pytest.fixture(scope="module")
+def scan():
+    page = text_page(1, (2480, 3508), 42)
+    page[3200:] = 240
+    return page
+
+
+def test_a_digit_in_the_fine_print_of_a_large_scan_is_an_edit(scan):
+    pages = [Image.fromarray(scan) for _ in range(2)]
+    for page, total in zip(pages, ("13.50", "13.60"), strict=True):
+        ImageDraw.Draw(page).text((400, 3300), total, 20, ImageFont.load_default(25))
+    assert relations(cvpattern.discover([pages[0], compressed(pages[1], 80)])) == ["edited"] * 2
+
+
+@pytest.mark.parametrize("size", [(992, 1403), (2300, 3600)])
+def test_a_page_of_type_at_another_size_is_a_duplicate(scan, size):
+    resized = Image.fromarray(scan).resize(size, Image.Resampling.BICUBIC)
+    assert relations(cvpattern.discover([scan, compressed(resized)])) == ["duplicate"] * 2
 
 
 def test_crops_overlaps_objects_and_marks():

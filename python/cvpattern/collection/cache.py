@@ -53,9 +53,9 @@ class WorkCache:
         return None if packed is None else self._database.unpack(packed)
 
     def put(self, section: str, key: bytes, arrays: Arrays) -> None:
-        self._section(section)[key] = packed = pack(arrays)
-        self._used[section].add(key)
-        self._write("REPLACE INTO work VALUES (?, ?, ?)", [(_label(section), key, packed)])
+        """For later runs. This one has the arrays, and no second copy is held for it."""
+        self._section(section).pop(key, None)
+        self._write("REPLACE INTO work VALUES (?, ?, ?)", [(_label(section), key, pack(arrays))])
 
     def recall(
         self, section: str, keys: Sequence[bytes], make: Callable[[list[int]], Iterable[Arrays]]

@@ -11,11 +11,10 @@ from ..reading import Size
 from ..reading.working import resizing
 from ..results.polygons import SQUARE, area, project, shared
 from .signatures import in_pixels
-from .subjects import FRAME, Extent, Subject, content_of, resized, roughly_resized, unmasked
+from .subjects import FRAME, Extent, Subject, content_of, resized, unmasked
 
 _STEPS = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 5e-4)
 _MOST_DRIFT = 0.15  # share of the side by which refining may move a corner
-_ROUGH = 128**2  # pixels, up to which two images are laid on each other only to see if they agree
 _RIM = 2  # pixels along a frame or a mask, which resampling and blur mix with what lies beyond
 
 
@@ -29,16 +28,22 @@ class View:
         self.grey = unmasked(working)
         self.hidden = None if self.grey is working else (working == 0) * np.uint8(255)
         self.density = np.minimum(np.divide(working.shape[::-1], self.size), 1)
-        self._sizes: dict[tuple[Size, bool], Bytes] = {}
+        self._sizes = {self.grey.shape[::-1]: self.grey}
 
-    def at(self, density: Doubles, layer: Bytes | None, rough: bool) -> tuple[Bytes, Doubles]:
+    def at(self, density: Doubles, layer: Bytes | None) -> tuple[Bytes, Doubles]:
         """Its pixels, or ``layer``, with so many for each full-size one; and their map to those."""
         width, height = np.maximum(np.rint(density * self.size), 1).astype(int).tolist()
         size = width, height
-        if layer is None and (size, rough) not in self._sizes:
-            self._sizes[size, rough] = (roughly_resized if rough else resized)(self.grey, size)
-        pixels = self._sizes[size, rough] if layer is None else resized(layer, size)
+        if layer is None and size not in self._sizes:
+            self._sizes[size] = resized(self.grey, size)
+        pixels = self._sizes[size] if layer is None else resized(layer, size)
         return pixels, resizing(size, self.size)
+
+    def look_closer(self, area: float) -> None:
+        """Take up to that many pixels from the file, if it is still there."""
+        if (pixels := self.subject.closer(area)) is not None and pixels.size > self.grey.size:
+            self.grey, self._sizes = pixels, {}
+            self.density = np.divide(pixels.shape[::-1], self.size)
 
     @cached_property
     def content(self) -> Extent:
@@ -127,8 +132,7 @@ class Pair:
         own = np.minimum(self.a.density, np.linalg.norm(axes * self.b.density, axis=1))
         own *= min(1, np.sqrt(most / (np.ptp(part, axis=0) * own).prod()))
         other = np.minimum(self.b.density, np.linalg.norm(inverse(axes) * own, axis=1))
-        rough, (layer_a, layer_b) = most <= _ROUGH, layers or (None, None)
-        (a, to_a), (b, to_b) = self.a.at(own, layer_a, rough), self.b.at(other, layer_b, rough)
+        (a, to_a), (b, to_b) = map(View.at, (self.a, self.b), (own, other), layers or (None, None))
         box = project(inverse(to_a), part)
         (left, top), (right, bottom) = np.ceil([box.min(0) - 0.1, box.max(0) - 0.4]).astype(int)
         a = np.ascontiguousarray(a[top:bottom, left:right])

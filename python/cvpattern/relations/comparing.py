@@ -17,9 +17,10 @@ from .subjects import FRAME, Extent, Subject
 
 # Areas in pixels, at which two images are
 _ROUGH, _MEDIUM, _FINE = 40**2, 112**2, 800**2  # aligned; correlated; searched for edits
-_CLOSE = 320**2  # aligned again, before a difference is believed
+_LINES, _PRINT = 260**2, 2000**2  # the last two for documents: their lines show, and 6-point digits
 _THUMBNAIL = 48**2  # too small to be sure of a link
 _COLOUR = 48**2  # compared in colour
+_COARSER = 2.5**2  # than that search, they are aligned again before a difference is believed
 
 _LEAST_CORRELATION = 0.6  # of the roughly aligned images, for a signature's guess to be followed
 _KEPT = 0.895  # share of a side that a duplicate keeps
@@ -53,13 +54,15 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     plain = differences.is_plain(pair.a.grey) and differences.is_plain(pair.b.grey)
     extents = _one_frame(pair)
     pair.extents = extents or (FRAME, FRAME)
+    document = bool(extents) and differences.is_document(pair.a.grey)
+    medium = _LINES if document and not plain else _MEDIUM
     # The map of a link is fine enough for all but the search for edits.
     if not b_from_a[2, :2].any() and not plain and (extents or not linked):
         if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
             return None
-        pair.refine(_MEDIUM)
+        pair.refine(medium)
         extents = _one_frame(pair)
-    if (laid := pair.laid(_MEDIUM)) is None:
+    if (laid := pair.laid(medium)) is None:
         return None
     textured, agreeing = differences.agreement(laid)
     if not plain and agreeing.sum() < _ONE_SCENE * textured.sum():
@@ -73,7 +76,7 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
         if not (close or plain) and (changed := differences.differing(laid)).mean() > _MUCH:
             edit = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
             return edit if one_scene else None
-        found = _in_one_frame(pair, plain)
+        found = _in_one_frame(pair, plain, document)
         return found if one_scene or (found and found.relation == "duplicate") else None
     relation = by_frames(a.size, b.size, pair.b_from_a)
     if relation == "crop" and close and not b_from_a[2, :2].any():
@@ -108,14 +111,24 @@ def _one_frame(pair: Pair) -> tuple[Extent, Extent] | None:
     return None
 
 
-def _in_one_frame(pair: Pair, plain: bool) -> Comparison | None:
-    if (laid := pair.laid(_FINE)) is None:
+def _in_one_frame(pair: Pair, plain: bool, document: bool) -> Comparison | None:
+    area = _FINE
+    if document and min(math.prod(pair.a.size), math.prod(pair.b.size)) > _FINE:
+        area = _PRINT
+        pair.a.look_closer(area)
+        pair.b.look_closer(area)
+    if (laid := pair.laid(area)) is None:
         return None
     changed = differences.differing(laid)
-    if changed.any() and not plain and laid.valid.size > 2 * _MEDIUM and pair.refine(_CLOSE):
-        laid = pair.laid(_FINE) or laid
+    if (
+        changed.any()
+        and not plain
+        and laid.valid.size > 2 * _MEDIUM
+        and pair.refine(area / _COARSER)
+    ):
+        laid = pair.laid(area) or laid
         changed = differences.differing(laid)
-    if changed.any() and (plain or not _is_only_tone(pair, laid, changed)):
+    if changed.any() and (plain or not _is_only_tone(pair, laid, changed, area)):
         return Comparison(
             "edited", pair.b_from_a, _outlines(differences.located(laid, changed), laid)
         )
@@ -127,13 +140,13 @@ def _in_one_frame(pair: Pair, plain: bool) -> Comparison | None:
     return None if plain else Comparison("edited", pair.b_from_a, _outlines(changed, laid))
 
 
-def _is_only_tone(pair: Pair, laid: Laid, changed: Flags) -> bool:
+def _is_only_tone(pair: Pair, laid: Laid, changed: Flags, area: int) -> bool:
     """Whether the colours explain what differs in grey. That leaves the texture there as it was."""
     textured, agreeing = differences.agreement(laid)
     if agreeing[changed].sum() < _RETONED * textured[changed].sum():
         return False
     own, other = (view.subject.colours(view.grey.size) for view in (pair.a, pair.b))
-    if own is None or other is None or (colour := pair.laid(_FINE, (own, other))) is None:
+    if own is None or other is None or (colour := pair.laid(area, (own, other))) is None:
         return False
     retoned = differences.in_each_others_tones(laid, colour)
     return not all(differences.differing(each).any() for each in retoned)

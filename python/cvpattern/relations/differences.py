@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._util.arrays import Bytes, Flags, Floats
 from ..reading.working import within
 from .alignment import Laid
-from .subjects import roughly_resized
+from .subjects import resized
 
 _BLUR = 1.0  # pixels: evens out resampling filters and the ringing of JPEG
 _SOFTER = 1.3, 1.8, 2.6  # pixels: blurs for the sharper image, if the other was enlarged or blurred
@@ -28,6 +28,7 @@ _WINDOW = 9  # pixels: the side of the patches that are correlated
 _TEXTURE = 3  # grey levels: the deviation of a patch that shows something
 _AGREEING = 0.7  # their correlation
 
+_PAPER = 128, 16, 0.5  # its least tone, how much that varies, and its least share of a document
 _PLAIN_AREA = 96**2  # pixels at which plainness is judged
 _PLAIN_TONES = 6, 0.8  # so many of 64 tones make up this share of a plain image,
 _PLAIN_CORNERS = 2e-3, 0.1  # and corners of this strength take up less than that share
@@ -40,11 +41,20 @@ _RECOLOURED = 0.01  # share of the frame
 
 def is_plain(grey: Bytes) -> bool:
     """Whether it has a few flat tones and little else, as a flag has."""
-    small = roughly_resized(grey, within((grey.shape[1], grey.shape[0]), _PLAIN_AREA))
+    small = resized(grey, within((grey.shape[1], grey.shape[0]), _PLAIN_AREA))
     tones = np.sort(np.bincount(small.ravel() >> 2))[-_PLAIN_TONES[0] :]
     if tones.sum() < _PLAIN_TONES[1] * small.size:
         return False
     return bool((cv2.cornerMinEigenVal(small, 5) > _PLAIN_CORNERS[0]).mean() < _PLAIN_CORNERS[1])
+
+
+def is_document(grey: Bytes) -> bool:
+    """Whether it is mostly light paper, on which the least mark may matter."""
+    sample = grey[::4, ::4]
+    paper = int(np.median(sample))
+    return (
+        paper >= _PAPER[0] and np.mean(np.abs(sample - np.int16(paper)) <= _PAPER[1]) >= _PAPER[2]
+    )
 
 
 def _blurred(pixels: Bytes, sigma: float = _BLUR) -> Floats:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from .._util.arrays import Bytes
-from ..reading import Size, Source, UnreadableImageError
+from ..reading import Bitmap, Size, Source, UnreadableImageError
 from ..reading.hiding import from_stencil, smoothed_over, untouched
 from ..reading.working import stencil_of, within
 
@@ -38,12 +38,19 @@ class Subject:
     glimpse: Glimpse | None  # None, as are the pixels, for a user's own features
     pixels: Callable[[], Bytes] | None  # as WorkingImage.for_core
 
+    def closer(self, area: float) -> Bytes | None:
+        """Grey pixels, reduced to that area. None if the file has gone or changed."""
+        return self._read(Source.read, area)
+
     def colours(self, area: float) -> Bytes | None:
-        """RGB pixels, reduced to that area. None if the file has gone or changed."""
-        if self.source is None:
-            return None
+        """As :meth:`closer`, in RGB."""
+        return self._read(Source.read_colour, area)
+
+    def _read(self, read: Callable[..., Bitmap], area: float) -> Bytes | None:
         try:
-            return self.source.read_colour(lambda size: within(size, area)).pixels
+            return (
+                read(self.source, lambda size: within(size, area)).pixels if self.source else None
+            )
         except UnreadableImageError:
             return None
 
@@ -51,20 +58,9 @@ class Subject:
 def resized(pixels: Bytes, size: Size) -> Bytes:
     """Each pixel is about the mean of those that it covers. Halving first is much quicker."""
     while pixels.shape[1] >= 3 * size[0] and pixels.shape[0] >= 3 * size[1]:
-        pixels = _halved(pixels)
+        half = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
+        pixels = np.asarray(cv2.resize(pixels, half), np.uint8)
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-
-
-def roughly_resized(pixels: Bytes, size: Size) -> Bytes:
-    """With some aliasing, but several times as fast again."""
-    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        pixels = _halved(pixels)
-    return np.asarray(cv2.resize(pixels, size), np.uint8)
-
-
-def _halved(pixels: Bytes) -> Bytes:
-    half = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
-    return np.asarray(cv2.resize(pixels, half), np.uint8)
 
 
 def content_of(pixels: Bytes) -> Extent:

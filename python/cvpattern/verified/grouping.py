@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from .._core import verified as _core
+from .._util.memory import return_freed_memory
 from .._util.sets import Sets
 from ..features.pictures import Picture
 from ..results.model import Kind
@@ -16,6 +17,8 @@ from ..runtime import Runner
 from . import kinds
 from .clones import clones_outside
 from .records import Instance, Link, Pattern, PatternLink
+
+_MANY_LINKS = 10_000  # whose places take over 100 MB, which the next thread would not reuse
 
 
 class Grouping:
@@ -49,6 +52,8 @@ class Grouping:
         order = sorted(changed, key=lambda least: -len(changed[least]))
         made = self._runner.map(None, self._patterns, map(changed.__getitem__, order), len(order))
         self._found.update(zip(order, made, strict=True))
+        if len(self._links) > _MANY_LINKS:
+            return_freed_memory()
         patterns = (each for least in sorted(self._found) for each in self._found[least])
         return sorted(patterns, key=lambda each: (get_args(Kind).index(each.kind), -each.score))
 
