@@ -27,10 +27,12 @@ _KEPT = 0.895  # share of a side that a duplicate keeps
 _SKEW = 0.06  # share of a side by which its frame may be turned
 _WITHIN = 0.95  # share of a crop that lies in the picture
 _ONE_SCENE, _CLOSELY = 0.45, 0.85  # shares of the texture that agree: between frames; copies
-_MUCH = 0.05  # share of a frame that differs, from which no closer look is needed
+# Shares of a frame that differ, from which no closer look is needed: in any way, or in texture.
+_MUCH, _GROSS = 0.05, 0.015
 _RUNS_OUT = 0.1  # share of the rim of the common part that counts as some of it
 _OTHER_RIM = 0.5  # share of the texture along it that differs in other surroundings
 _RETONED = 0.3  # share of the texture in the changes that agrees, if only tones may have changed
+_REPLACED = 0.8  # the same at the medium size, whose patches reach further beyond a change
 _MOST_CHANGES = 16  # outlines that are kept of an edit
 
 
@@ -73,7 +75,9 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     one_scene = surroundings and (linked or thumbnails)
     if extents:
         pair.extents = extents
-        if not (close or plain) and (changed := differences.differing(laid)).mean() > _MUCH:
+        changed = np.zeros_like(textured) if plain else differences.differing(laid)
+        gross = changed.mean() > _GROSS and _kept_texture(changed, textured, agreeing) < _REPLACED
+        if gross or (not close and changed.mean() > _MUCH):
             edit = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
             return edit if one_scene else None
         found = _in_one_frame(pair, plain, document)
@@ -120,12 +124,8 @@ def _in_one_frame(pair: Pair, plain: bool, document: bool) -> Comparison | None:
     if (laid := pair.laid(area)) is None:
         return None
     changed = differences.differing(laid)
-    if (
-        changed.any()
-        and not plain
-        and laid.valid.size > 2 * _MEDIUM
-        and pair.refine(area / _COARSER)
-    ):
+    doubtful = changed.any() and not plain and laid.valid.size > 2 * _MEDIUM
+    if doubtful and pair.refine(area / _COARSER):
         laid = pair.laid(area) or laid
         changed = differences.differing(laid)
     if changed.any() and (plain or not _is_only_tone(pair, laid, changed, area)):
@@ -140,10 +140,14 @@ def _in_one_frame(pair: Pair, plain: bool, document: bool) -> Comparison | None:
     return None if plain else Comparison("edited", pair.b_from_a, _outlines(changed, laid))
 
 
+def _kept_texture(changed: Flags, textured: Flags, agreeing: Flags) -> float:
+    """The share of the texture in the changes that agrees; 1 if they have none."""
+    return float(agreeing[changed].sum() / total) if (total := textured[changed].sum()) else 1
+
+
 def _is_only_tone(pair: Pair, laid: Laid, changed: Flags, area: int) -> bool:
     """Whether the colours explain what differs in grey. That leaves the texture there as it was."""
-    textured, agreeing = differences.agreement(laid)
-    if agreeing[changed].sum() < _RETONED * textured[changed].sum():
+    if _kept_texture(changed, *differences.agreement(laid)) < _RETONED:
         return False
     own, other = (view.subject.colours(view.grey.size) for view in (pair.a, pair.b))
     if own is None or other is None or (colour := pair.laid(area, (own, other))) is None:
