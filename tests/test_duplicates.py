@@ -255,6 +255,16 @@ def test_copies_that_crowd_each_other_s_neighbours_are_one_group():
     ]
 
 
+def test_a_duplicate_is_found_among_the_frames_of_a_static_camera():
+    frames = [clutter(1) for _ in range(12)]
+    for number, frame in enumerate(frames):
+        paste(frame, clutter(2, 60, 60), (50 + 18 * number, 120))
+    frames = [noisy(frame, number) for number, frame in enumerate(frames)]
+    result = cvpattern.discover([*frames, compressed(Image.fromarray(frames[5]))])
+    assert [each.images for each in result.duplicates] == [(5, 12)]
+    assert len(set(groups(result))) == 1
+
+
 def test_order_and_threads_change_no_answer():
     images = {"a": PHOTO, "b": SMALLER, "c": PHOTO.crop((60, 40, 260, 190))}
     answers = set()

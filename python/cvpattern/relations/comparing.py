@@ -58,8 +58,9 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     pair.extents = extents or (FRAME, FRAME)
     document = bool(extents) and differences.is_document(pair.a.grey)
     medium = _LINES if document and not plain else _MEDIUM
-    # The map of a link is fine enough for all but the search for edits.
-    if not b_from_a[2, :2].any() and not plain and (extents or not linked):
+    # The map of a link is fine enough for all but the search for edits, which small images get now.
+    small = extents and min(math.prod(a.size), math.prod(b.size)) <= 2 * _MEDIUM
+    if not b_from_a[2, :2].any() and not plain and (small or not linked):
         if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
             return None
         pair.refine(medium)

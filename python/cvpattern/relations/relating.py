@@ -1,7 +1,7 @@
 """The steps from the images of a call to their relations, in order."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .alignment import shown
 from .answers import Copies, answers
 from .clusters import Clusters, gather
 from .keeping import best_of, content_area
+from .signatures import Guess
 from .subjects import Subject
 from .ties import Shared, Tie
 
@@ -66,6 +67,7 @@ def _clusters(
     clusters, linked = Clusters(), list(shared.guesses())
     while True:
         alike = signatures.guesses(glimpses, sides, runner.threads) if len(glimpses) > 1 else []
+        alike = list(_without_runners_up(alike, linked))
         fresh = [g for g in alike if (min(g.a, g.b), max(g.a, g.b)) not in clusters.compared]
         # One form or one pair of axes, filled in otherwise, makes two images look alike.
         wanted = [g for g in (*linked, *fresh) if not shared.only_marks(g.a, g.b)]
@@ -78,6 +80,15 @@ def _clusters(
             glimpses.pop(member, None)
         for side in sides:
             side |= {n for n, members in more.members.items() if not side.isdisjoint(members)}
+
+
+def _without_runners_up(alike: Iterable[Guess], linked: Iterable[Guess]) -> Iterator[Guess]:
+    """All the frames of a series are alike. One that has a duplicate is likest to that."""
+    links, guessed = Counter(end for each in linked for end in each[:2]), set[int]()
+    for guess in alike:
+        if any(links[end] < _CROWD or end not in guessed for end in guess[:2]):
+            yield guess
+        guessed.update(guess[:2])
 
 
 def _ties(clusters: Clusters, subjects: Sequence[Subject], shared: Shared) -> Iterator[Tie]:

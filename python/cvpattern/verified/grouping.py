@@ -18,7 +18,7 @@ from . import kinds
 from .clones import clones_outside
 from .records import Instance, Link, Pattern, PatternLink
 
-_MANY_LINKS = 10_000  # whose places take over 100 MB, which the next thread would not reuse
+_MANY_CELLS = 2_000_000  # of links: their places take 100 MB, which no other thread would reuse
 
 
 class Grouping:
@@ -50,9 +50,11 @@ class Grouping:
             if (least := connected[each[0].a]) not in self._found:
                 changed[least].append(each)
         order = sorted(changed, key=lambda least: -len(changed[least]))
+        if large := sum(len(link.region_a) for link, _ in self._links) > _MANY_CELLS:
+            return_freed_memory()
         made = self._runner.map(None, self._patterns, map(changed.__getitem__, order), len(order))
         self._found.update(zip(order, made, strict=True))
-        if len(self._links) > _MANY_LINKS:
+        if large:
             return_freed_memory()
         patterns = (each for least in sorted(self._found) for each in self._found[least])
         return sorted(patterns, key=lambda each: (get_args(Kind).index(each.kind), -each.score))
