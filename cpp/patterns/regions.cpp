@@ -72,6 +72,7 @@ std::vector<Pattern> draw_regions(Things& things, Span<Grid> grids, const Patter
   for (const Thing& thing : things.all) {
     if (thing.layout.size() < options.min_places) continue;
     std::vector<float> areas;
+    areas.reserve(thing.instances.size());
     for (const GrowingInstance& each : thing.instances) areas.push_back(each.area());
     const float largest = quantile(areas, 1), usual = quantile(areas, options.usual_area);
     patterns.emplace_back();
