@@ -152,10 +152,9 @@ def _is_piece(piece: Found, whole: Found, places: list[int]) -> bool:
     if whole.kind == "overlay" and all(own.lies_in(other) for own, other in pairs):
         return True
     if "object" in (whole.kind, piece.kind):
-        larger = piece.areas[0].size > 2 * whole.areas[0].size and len(places) < len(
-            whole.instances
-        )
-        return whole.kind == piece.kind and not larger
+        # A stamp is no piece of a motif that repeats within it.
+        larger = piece.areas[0].size > 2 * whole.areas[0].size
+        return whole.kind == piece.kind and not (larger and len(places) < len(whole.instances))
     always = len(places) >= _ALWAYS * len(whole.instances)
     return whole.kind != "text" and (always or piece.kind == "text")
 
