@@ -27,14 +27,14 @@ class Spread {
         plane_(plane),
         options_(options) {}
 
-  const Likeness& likeness(int cell) {
+  const GrainLikeness& likeness(int cell) {
     const auto [place, fresh] = seen_.try_emplace(cell);
     if (fresh) place->second = compare_grain(plane_, grid.centre(cell), map);
     return place->second;
   }
 
   Verdict verdict(int cell) {
-    const Likeness& like = likeness(cell);
+    const GrainLikeness& like = likeness(cell);
     if (!(like.left <= options_.most.of(like.energy))) return Verdict::kDiffers;
     return like.weak_energy > options_.faint * options_.faint &&
                    std::min(like.correlation, like.weak_correlation) > options_.agreement
@@ -48,7 +48,7 @@ class Spread {
     std::vector<Matrix2> certainty;
     const Matrix2 linear = map.jacobian({}), back = linear.inverse();
     for (std::size_t i = 0; i < cells.size(); i += 1 + cells.size() / options_.fitted) {
-      const Likeness& like = likeness(cells[i]);
+      const GrainLikeness& like = likeness(cells[i]);
       if (!(like.correlation > options_.alignable)) continue;
       const Point p = grid.centre(cells[i]);
       matches.push_back({p, map(p + like.shift)});
@@ -104,7 +104,7 @@ class Spread {
 
   const Plane& plane_;
   const CloneOptions& options_;
-  std::unordered_map<int, Likeness> seen_;
+  std::unordered_map<int, GrainLikeness> seen_;
 };
 
 // The cells around `seed`, with the map aligned on them. Empty if too few are alike.
@@ -130,7 +130,7 @@ Region grow(Spread& spread, Region cells, const CloneOptions& options) {
 }
 
 // What an agreeing cell is worth.
-float digits_of(const Likeness& like, const CloneOptions& options) {
+float digits_of(const GrainLikeness& like, const CloneOptions& options) {
   if (like.energy > options.drawn * options.drawn) return 0;
   const float r = std::min(like.weak_correlation, options.certain);
   const float blocky =
@@ -252,7 +252,7 @@ class CloneFinder {
     const CloneOptions::Leeway leeway{options_.usual.noise / (1 << octave), options_.usual.share};
     int lead = 0;
     for (std::size_t i = 0; i < places.size(); i += 1 + places.size() / options_.fitted) {
-      const Likeness& like = spread.likeness(std::max(spread.grid.cell(inward(places[i])), 0));
+      const GrainLikeness& like = spread.likeness(std::max(spread.grid.cell(inward(places[i])), 0));
       lead += like.left < leeway.of(like.energy) ? 1 : -1;
     }
     return lead > 0;
@@ -267,7 +267,7 @@ class CloneFinder {
     std::vector<Point> places;
     std::size_t overlapping = 0;
     for (const int cell : cells) {
-      const Likeness& like = spread.likeness(cell);
+      const GrainLikeness& like = spread.likeness(cell);
       link.evidence.surprise += digits_of(like, options_);
       left.push_back(like.left);
       places.push_back(outward(spread.grid.centre(cell)));

@@ -150,7 +150,7 @@ struct SmoothOptions {
       15;  // different strips reached 13, and must not join a pattern as weak links
 };
 
-// Within one picture. Cells are the squares of a Likeness, at the octave where a clone was
+// Within one picture. Cells are the squares of a GrainLikeness, at the octave where a clone was
 // proposed. Tones are those of the grain.
 struct CloneOptions {
   // What compression, and resampling, leave between two copies: grey levels, and a share of them.
@@ -180,7 +180,7 @@ struct CloneOptions {
   // under half of what its 16 values would, as the map was the best of many.
   float digits = 3, certain = 0.95F;
   // Where the weak slopes are below the first, they may be the steps between a JPEG's blocks or the
-  // end of a band, which are alike all over. The digits then fall to none as Likeness::square
+  // end of a band, which are alike all over. The digits then fall to none as GrainLikeness::square
   // rises.
   float steps = 1, some_square = 0.15F, all_square = 0.45F;
   float drawn = 13;  // a cell with more grain gives none: it is of a letter or a drawn line

@@ -16,7 +16,7 @@ float along(const Matrix2& tensor, Point direction) { return dot(direction, tens
 
 }  // namespace
 
-Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
+GrainLikeness compare_grain(const Plane& plane, Point centre, const Matrix3& map) {
   const Point corner = centre - Point{(kSide - 1) / 2.F, (kSide - 1) / 2.F}, there = map(corner);
   const int left = static_cast<int>(corner.x), top = static_cast<int>(corner.y);
   if (left < 0 || top < 0 || left + kSide > plane.width || top + kSide > plane.height) return {};

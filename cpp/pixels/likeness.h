@@ -8,7 +8,7 @@ namespace cvpattern {
 inline constexpr int kLikenessSide = 8;
 
 // Energies are mean squares, in grey levels. All are NaN if either place is masked or outside.
-struct Likeness {
+struct GrainLikeness {
   float energy = NAN;  // of the stronger
   float left = NAN;    // of their difference, but for a blur and a change of contrast by up to half
   float correlation = NAN;
@@ -20,6 +20,6 @@ struct Likeness {
 };
 
 // The square around `centre`, which lies between four pixels, and its image under an affine map.
-Likeness compare_grain(const Plane& plane, Point centre, const Matrix3& map);
+GrainLikeness compare_grain(const Plane& plane, Point centre, const Matrix3& map);
 
 }  // namespace cvpattern

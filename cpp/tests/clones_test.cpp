@@ -101,9 +101,9 @@ TEST(Specks, TheBestTurnIsThatOfTryingAll) {
   }
 }
 
-TEST(Likeness, FindsTheShiftOfACloneAndNoGrainAlongASharedEdge) {
+TEST(GrainLikeness, FindsTheShiftOfACloneAndNoGrainAlongASharedEdge) {
   const Plane cloned = grain_of(film({}).pixels())[0];
-  const Likeness like = compare_grain(
+  const GrainLikeness like = compare_grain(
       cloned, {43.5F, 51.5F}, Matrix3::affine({}, {kCentres.a + Point{0.3F, 0}, kCentres.b}));
   EXPECT_GT(like.weak_correlation, 0.85);
   EXPECT_LT(norm(like.shift - Point{0.3F, 0}), 0.12);
@@ -114,7 +114,7 @@ TEST(Likeness, FindsTheShiftOfACloneAndNoGrainAlongASharedEdge) {
   const Plane plane = grain_of(edge.pixels())[0];
   float weak = 0;
   for (int cell = 1; cell <= 10; ++cell) {
-    const Likeness each =
+    const GrainLikeness each =
         compare_grain(plane, {8 * cell + 3.5F, 51.5F}, Matrix3::affine({}, {{}, {90, 0}}));
     EXPECT_GT(each.correlation, 0.98);
     weak += each.weak_correlation / 10;

@@ -116,13 +116,14 @@ class WorkCache:
 
 def touching(database: Database, sections: Iterable[str], end: bytes) -> list[Arrays]:
     """The work whose key has these 8 bytes as its first or its second 8."""
-    query = """SELECT key, arrays FROM work WHERE shelf = ?1 AND key BETWEEN ?2 AND ?3
-        UNION SELECT key, arrays FROM work WHERE shelf = ?1 AND substr(key, 9, 8) = ?2"""
+    query = """SELECT key, arrays FROM work WHERE shelf = :shelf AND key BETWEEN :end AND :last
+        UNION SELECT key, arrays FROM work WHERE shelf = :shelf AND substr(key, 9, 8) = :end"""
+    keys = {"end": end, "last": end + b"\xff" * 32}
     with database.reading() as db:
         return [
             database.unpack(packed)
             for section in sections
-            for _, packed in sorted(db.execute(query, (_label(section), end, end + b"\xff" * 32)))
+            for _, packed in sorted(db.execute(query, {"shelf": _label(section), **keys}))
         ]
 
 

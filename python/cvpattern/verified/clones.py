@@ -17,7 +17,7 @@ from ..reading import Size
 from ..runtime import Runner
 from . import regions
 from .index import train_partition
-from .proposing import Proposed, Search
+from .proposing import Proposed, Search, nothing_from
 from .records import MIRRORED, Link, Pattern, Proposals
 
 _NEIGHBOURS = 12  # of each speck, itself among them
@@ -35,7 +35,7 @@ class CloneProposer:
 
     def propose(self, queries: Sequence[int], targets: Sequence[int]) -> Iterator[Proposed]:
         asking = [number for number in queries if _has_grain(self.pictures[number])]
-        yield from ((n, np.zeros(0, _core.PROPOSAL)) for n in sorted(set(queries) - set(asking)))
+        yield from nothing_from(queries, asking)
         here = self.runner.local is self.runner
         threads = max(1, self.runner.threads // max(len(asking), 1)) if here else 1
         guess = partial(_guess, MIRRORED in self.search.variants, threads)

@@ -45,6 +45,11 @@ class Proposer(Protocol):
         """Each of the pictures ``queries``, with the links to ``targets`` that it proposes."""
 
 
+def nothing_from(queries: Iterable[int], asking: Iterable[int]) -> list[Proposed]:
+    """No proposals, for each of the queries that a proposer passes over."""
+    return [(number, np.zeros(0, PROPOSAL)) for number in sorted(set(queries) - set(asking))]
+
+
 def proposal_for(
     other: int, variant: int, to_other: np.ndarray, points: np.ndarray, *, dense: bool = False
 ) -> Proposals:

@@ -1,7 +1,7 @@
 """An index in shards of cells, which lie on the workers of a cluster or in a collection's file.
 
-A query's cells are chosen once, and it goes only to the shards that have them. So more shards
-share the work without adding to it, and a shard is read only where it is visited.
+A query's cells are chosen once, and it goes only to the shards that have them. So no shard
+repeats another's comparisons, and a shard is read only where it is visited.
 """
 
 from collections.abc import Callable, Sequence

@@ -14,7 +14,7 @@ from .._util.arrays import Bytes, Floats, Ints
 from ..features.pictures import Picture
 from ..runtime import Runner
 from .index import assign, train_partition
-from .proposing import Proposed, Search
+from .proposing import Proposed, Search, nothing_from
 from .records import INVERTED, MIRRORED, Proposals
 
 _NEIGHBOURS = 3  # of each window
@@ -42,7 +42,7 @@ class SignatureProposer:
             [n for n in each if self.pictures[n].smooth] for each in (queries, targets)
         )
         asking = asking if listed else []
-        yield from ((n, np.zeros(0, _core.PROPOSAL)) for n in sorted(set(queries) - set(asking)))
+        yield from nothing_from(queries, asking)
         if not asking:
             return
         both = sorted({*asking, *listed})
