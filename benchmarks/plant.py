@@ -37,12 +37,17 @@ LEVELS = {
 def dead_leaves(rng: Generator, width: int, height: int) -> Pixels:
     """Overlapping shapes with a power-law size distribution: endless unrelated clutter."""
     canvas = np.full((height, width, 3), 128, np.uint8)
-    for radius in np.minimum(4 / np.sqrt(rng.uniform(1e-4, 1, width * height // 90)), 90):
-        turns = np.sort(rng.uniform(0, 2 * np.pi, rng.integers(3, 9)))
-        spokes = np.c_[np.cos(turns), np.sin(turns)] * rng.uniform(1, 3.5, (len(turns), 1))
-        corners = rng.uniform((0, 0), (width, height)) + radius * spokes
-        colour = rng.normal(rng.uniform(70, 185), 15, 3).tolist()
-        cv2.fillPoly(canvas, [corners.astype(np.int32)], colour, cv2.LINE_AA)
+    count = width * height // 90
+    radii = np.minimum(4 / np.sqrt(rng.uniform(1e-4, 1, (count, 1, 1))), 90)
+    sides = rng.integers(3, 9, (count, 1))
+    turns = np.sort(rng.uniform(0, 2 * np.pi, (count, 8)) + 7 * (np.arange(8) >= sides))
+    spokes = np.dstack([np.cos(turns), np.sin(turns)]) * rng.uniform(1, 3.5, (count, 8, 1))
+    corners = (rng.uniform((0, 0), (width, height), (count, 1, 2)) + radii * spokes).astype(
+        np.int32
+    )
+    colours = rng.normal(rng.uniform(70, 185, (count, 1)), 15, (count, 3)).tolist()
+    for shape, own, colour in zip(corners, sides.ravel().tolist(), colours, strict=True):
+        cv2.fillPoly(canvas, [shape[:own]], colour)
     return cv2.GaussianBlur(canvas, (0, 0), 0.8)
 
 
@@ -141,7 +146,9 @@ def generate(
                 scene, instance = paste(rng, level, scene, arts[k], quad)
                 truth.setdefault(k, []).append({"image": name, **instance})
         scene = cv2.GaussianBlur(scene, (0, 0), rng.uniform(0.3, 0.9))
-        noisy = np.clip(scene + rng.normal(0, rng.uniform(1, 4), scene.shape), 0, 255)
+        noisy = np.clip(
+            scene + rng.uniform(1, 4) * rng.standard_normal(scene.shape, np.float32), 0, 255
+        )
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(65, 95))]
         cv2.imwrite(str(out / name), noisy.astype(np.uint8), quality)
 

@@ -109,7 +109,9 @@ WRITERS = {
     "progressive.jpg": partial(by_pillow, quality=95, progressive=True),
     "cmyk.jpg": partial(by_pillow, mode="CMYK", quality=95),
     "stereo.mpo": partial(animated, quality=95),
-    "palette.png": lambda path, rgb: Image.fromarray(rgb).quantize(256).save(path),
+    "palette.png": lambda path, rgb: (
+        Image.fromarray(rgb).quantize(256, Image.Quantize.MEDIANCUT).save(path)
+    ),
     "interlaced.png": interlaced_png,
     "opaque.png": partial(by_pillow, mode="RGBA"),
     "grey16.png": partial(changed, change=lambda rgb: deep(grey(rgb))),

@@ -78,7 +78,7 @@ def ornament(seed, side):
 
 
 def lettered(image, text, at, height, grey=255):
-    picture = Image.fromarray(image)
+    picture = Image.fromarray(image.copy())
     font = ImageFont.load_default(height)
     ImageDraw.Draw(picture).text(at, text, grey, font, stroke_width=2, stroke_fill=255 - grey)
     return np.array(picture)
