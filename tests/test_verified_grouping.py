@@ -23,7 +23,7 @@ def test_covers_that_share_a_logo_stay_apart_and_the_logo_is_a_pattern():
     result = cvpattern.discover(images)
     for places in covers:
         pattern_at(result, places)
-    pattern_at(result, logos, 0.6)
+    assert len(pattern_at(result, logos, 0.6).inside) == 3
     assert len(result.patterns) == 4
 
 
@@ -58,8 +58,10 @@ def test_icons_cut_from_a_screenshot_are_patterns_inside_it():
     assert found == [([0, 1], ()), ([0, 1, 2], (0,)), ([0, 1, 3], (0,)), ([0, 1, 4], (0,))]
 
 
-def test_a_static_camera_gives_its_scene_and_what_moves_in_it_with_few_links():
-    scene, thing, rng = clutter(1, 320, 240), clutter(2, 70, 80), np.random.default_rng(0)
+@pytest.mark.parametrize("seed", [0, 1, 3])
+def test_a_static_camera_gives_its_scene_and_what_moves_in_it_with_few_links(seed):
+    scene, thing = clutter(1 + 2 * seed, 320, 240), clutter(2 + 2 * seed, 70, 80)
+    rng = np.random.default_rng(seed)
     frames = [scene.copy() for _ in range(60)]
     places = [paste(frame, thing, rng.uniform((40, 45), (280, 195))) for frame in frames]
     result = cvpattern.discover([noisy(frame, n) for n, frame in enumerate(frames)])

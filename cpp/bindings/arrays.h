@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "common/execution.h"
+#include "common/require.h"
 #include "common/span.h"
 
 namespace cvpattern::bindings {
@@ -24,11 +25,6 @@ namespace py = pybind11;
 // C-contiguous. NumPy converts other input only when that loses nothing.
 template <class T>
 using Array = py::array_t<T, py::array::c_style>;
-
-// Raises ValueError.
-inline void require(bool condition, const std::string& message) {
-  if (!condition) throw std::invalid_argument(message);
-}
 
 // The rows of an (n, k) array as structs of k scalars, or the values of an (n,) array when Row is
 // the scalar itself. Floating-point values must be finite.

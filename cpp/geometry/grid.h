@@ -102,17 +102,26 @@ inline bool overlaps(const Region& a, const Region& b) {
 // For each cell of the grid, whether it is in the region. With `without_rim`, all its neighbours
 // but one must be too, unless hardly any cell would be left.
 inline std::vector<bool> inner_cells(const Region& region, const Grid& grid, bool without_rim) {
-  std::vector<bool> inside(grid.size()), inner(grid.size());
-  for (const int cell : region) inside[cell] = true;
-  if (!without_rim) return inside;
-  std::size_t count = 0;
+  std::vector<bool> inner(grid.size());
+  for (const int cell : region) inner[cell] = true;
+  if (!without_rim) return inner;
+  const int stride = grid.columns + 2;  // with a border, which counts as inside
+  std::vector<char> outside(static_cast<std::size_t>(stride) * (grid.rows + 2));
+  const auto padded = [&](int cell) {
+    return &outside[cell + 2 * (cell / grid.columns) + stride + 1];
+  };
+  for (int row = 0; row < grid.rows; ++row)
+    std::fill_n(padded(row * grid.columns), grid.columns, 1);
+  for (const int cell : region) *padded(cell) = 0;
+  std::vector<int> rim;
   for (const int cell : region) {
-    int outside = 0;
-    grid.around(cell, 1, [&](int near) { outside += !inside[near]; });
-    inner[cell] = outside <= 1;
-    count += outside <= 1;
+    const char *own = padded(cell), *up = own - stride, *down = own + stride;
+    if (up[-1] + up[0] + up[1] + own[-1] + own[1] + down[-1] + down[0] + down[1] > 1)
+      rim.push_back(cell);
   }
-  return 4 * count < region.size() ? inside : inner;
+  if (4 * rim.size() > 3 * region.size()) return inner;
+  for (const int cell : rim) inner[cell] = false;
+  return inner;
 }
 
 // With every cell within `reach` rows and columns.

@@ -7,13 +7,6 @@ Matrix3 Matrix3::affine(const Matrix2& linear, Match anchor) {
   return {{linear.xx, linear.xy, shift.x, linear.yx, linear.yy, shift.y, 0, 0, 1}};
 }
 
-Matrix2 Matrix3::jacobian(Point p) const {
-  const Point q = (*this)(p);
-  const double w = 1 / depth(p);
-  return {static_cast<float>((m[0] - m[6] * q.x) * w), static_cast<float>((m[1] - m[7] * q.x) * w),
-          static_cast<float>((m[3] - m[6] * q.y) * w), static_cast<float>((m[4] - m[7] * q.y) * w)};
-}
-
 Matrix3 Matrix3::inverse() const {
   Matrix3 result{{m[4] * m[8] - m[5] * m[7], m[2] * m[7] - m[1] * m[8], m[1] * m[5] - m[2] * m[4],
                   m[5] * m[6] - m[3] * m[8], m[0] * m[8] - m[2] * m[6], m[2] * m[3] - m[0] * m[5],

@@ -72,7 +72,14 @@ struct Matrix3 {
     return {static_cast<float>(x / w), static_cast<float>(y / w)};
   }
   // The derivative at p.
-  Matrix2 jacobian(Point p) const;
+  Matrix2 jacobian(Point p) const {
+    const Point q = (*this)(p);
+    const double w = 1 / depth(p);
+    const auto slope = [&](int i, float at) {
+      return static_cast<float>((m[i] - m[6 + i % 3] * at) * w);
+    };
+    return {slope(0, q.x), slope(1, q.x), slope(3, q.y), slope(4, q.y)};
+  }
   Matrix3 inverse() const;
 
   static constexpr float kNowhere = 1e12F;

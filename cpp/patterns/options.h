@@ -1,5 +1,4 @@
-// The thresholds of grouping. Lengths are in working pixels. Times are counted in shots: a picture
-// and its duplicates count once between them.
+// The thresholds of grouping. Lengths are in working pixels, and times are counted in pictures.
 #pragma once
 
 #include <cstddef>
@@ -7,49 +6,39 @@
 namespace cvpattern {
 
 struct PatternOptions {
-  float duplicate = 0.8F;  // share of both frames that the pictures of one shot have in common
   float sliver = 0.1F;   // a crop or tile that shows less of the other frame is a thing of its own
   float cut_out = 0.4F;  // share of its picture from which a sliver is all that was cut out
   // A link moves against its surroundings if this share of them differs, and it covers no more of
   // its picture than the second.
   float min_elsewhere = 0.4F, max_moving_area = 0.15F;
-  // A link is of a scene that stands still if it has this share of its picture, and at most the
-  // second differs.
-  float scene = 0.6F, still = 0.2F;
-  int min_frames = 3;  // that a picture has such links to, if it is one frame of many
 
   float spacing = 18;   // between places: a third of the least thing, and cheap on a large one
   float rim_from = 56;  // a region with a longer side overshoots by a cell, onto other things
   float copy_distance = 0.5F;    // of a region's side: nearer places are one, as copies lie apart,
   float min_copy_distance = 40;  // and no thing is smaller than this
+  float twin = 0.75F;  // of the first's surprise, for a second link from a place to show a copy
 
   float present = 0.25F;  // share of the fullest instance from which another counts in full
   float slack = 0.3F;     // share of their distance by which relief may move two neighbours
   float touching = 0.5F;  // share of their two sides within which the middles of moving ones lie
-  // The next four are times for each time that two things are seen together.
+  // The next two are times for each time that two things are seen together.
   float max_apart = 0.6F;   // each without the other: beyond this they merely met
-  float often = 0.6F;       // what a thing lacks this often is its surroundings,
-  float seldom = 0.4F;      // which join it only if they are this seldom without it
   float max_parts = 0.22F;  // one as a mere part, as glare and blur leave of a thing
-  // The sides of a solid are often seen apart. They move as one this many times, have this share of
-  // their links in common, and lie otherwise than side by side this seldom.
-  float min_moving = 2, same_links = 0.72F, max_displaced = 0.3F;
+  // The sides of a solid are often seen apart. They move as one this many times, and lie otherwise
+  // than side by side this seldom.
+  float min_moving = 2, max_displaced = 0.3F;
   float unseen = 0.3F;  // what an absence counts for, if out of frame or hidden
   // A partial view shows this share of what is in view, and a part shows less. More is asked if
-  // another thing has taken this share of the rest's place, or if the rest is known only from
-  // duplicates, which must not stand for other pictures.
-  float min_fill = 0.25F;
-  float replaced = 0.5F, min_fill_of_rival = 0.5F;
-  float min_fill_of_shot = 0.8F;
+  // another thing has taken this share of the rest's place.
+  float min_fill = 0.25F, replaced = 0.5F, min_fill_of_rival = 0.5F;
 
-  std::size_t min_places = 2;  // in a thing: one alone is a trajectory that has slipped
-  float usual_count = 0.6F;    // quantile of how often a thing's places are seen: over half of them
-  float usual_area = 0.75F;    // quantile of its instances' areas: a whole one, but no outlier
-  float min_support = 0.55F;   // of the usual count, for a place to be in the outline
-  float min_fit = 0.08F;       // share of what is in view that an instance must show,
+  float usual_count = 0.6F;   // quantile of how often a thing's places are seen: over half of them
+  float usual_area = 0.75F;   // quantile of its instances' areas: a whole one, but no outlier
+  float min_support = 0.55F;  // of the usual count, for a place to be in the outline
+  float min_fit = 0.08F;      // share of what is in view that an instance must show,
   float min_fit_of_copy = 0.3F;  // or this beside a fuller one: else it is one window on the next
-  float min_matches = 3;   // on an instance, in all: a scene's link strays onto what stands in it
-  float complete = 0.85F;  // of the usual area, to count as whole: regions are that coarse
+  float min_fit_of_weak = 0.4F;  // share of both instances, for a link too weak to make a pattern
+  float complete = 0.85F;        // of the usual area, to count as whole: regions are that coarse
 };
 
 }  // namespace cvpattern

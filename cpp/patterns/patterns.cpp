@@ -8,33 +8,25 @@
 #include "patterns/regions.h"
 
 namespace cvpattern {
-namespace {
 
-using Links = std::vector<const Link*>;  // strongest first
-using Whereabouts =
-    std::vector<std::vector<std::array<int, 2>>>;  // pattern and instance, by picture
+std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> all, std::int64_t features,
+                                   const Execution& execution, const PatternOptions& options) {
+  std::vector<const Link*> links;
+  for (const Link& link : all) {
+    if (link_score(link.evidence, features) > 0) links.push_back(&link);
+  }
+  std::stable_sort(links.begin(), links.end(), [](const Link* l, const Link* m) {
+    return l->evidence.surprise > m->evidence.surprise;
+  });
+  Things things(grids, follow_places(grids, links, options, execution), options, execution);
+  std::vector<Pattern> drawn = draw_regions(things, options);
 
-Whereabouts whereabouts(const std::vector<Pattern>& patterns, std::size_t pictures) {
-  Whereabouts found(pictures);
-  for (int pattern = 0; pattern < static_cast<int>(patterns.size()); ++pattern) {
+  std::vector<std::vector<std::array<int, 2>>> where(grids.size());  // patterns and their instances
+  for (int pattern = 0; pattern < static_cast<int>(drawn.size()); ++pattern) {
     int number = 0;
-    for (const Instance& each : patterns[pattern].instances)
-      found[each.picture].push_back({pattern, number++});
+    for (const Instance& each : drawn[pattern].instances)
+      where[each.picture].push_back({pattern, number++});
   }
-  return found;
-}
-
-std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int64_t features,
-                                 const PatternOptions& options, const Execution& execution) {
-  std::vector<std::array<int, 2>> duplicates;
-  for (const Link* link : links) {
-    if (link->evidence.frame > options.duplicate) duplicates.push_back({link->a, link->b});
-  }
-  const std::vector<int> shots = connected_components(grids.size(), duplicates);
-  Things things(grids, shots, follow_places(grids, links, options, execution), options, execution);
-  std::vector<Pattern> drawn = draw_regions(things, grids, options);
-
-  const Whereabouts where = whereabouts(drawn, grids.size());
   std::set<std::array<int, 3>> joined;
   for (const Link* link : links) {
     execution.poll();
@@ -49,6 +41,10 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
             part_between(*link, own[a].region, own[b].region, grids[link->a], grids[link->b]);
         const double score = std::max(link_score(part.evidence, features), 0.0);
         most = std::max(most, part.matches.size());
+        const float fit = std::min(1.F * part.region_a.size() / own[a].region.size(),
+                                   1.F * part.region_b.size() / own[b].region.size());
+        const bool weak = link_score(link->evidence, features) < kMinScore;
+        if (weak && fit < options.min_fit_of_weak) continue;
         if (!part.matches.empty()) parts.push_back({number, {std::move(part), a, b, score}});
       }
     }
@@ -66,21 +62,6 @@ std::vector<Pattern> patterns_of(Span<Grid> grids, const Links& links, std::int6
     execution.poll();
     if (pattern.score >= kMinScore) place_instances(std::move(pattern), options, patterns);
   }
-  return patterns;
-}
-
-}  // namespace
-
-std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int64_t features,
-                                   const Execution& execution, const PatternOptions& options) {
-  Links significant;
-  for (const Link& link : links) {
-    if (link_score(link.evidence, features) > 0) significant.push_back(&link);
-  }
-  std::stable_sort(significant.begin(), significant.end(), [](const Link* l, const Link* m) {
-    return l->evidence.surprise > m->evidence.surprise;
-  });
-  std::vector<Pattern> patterns = patterns_of(grids, significant, features, options, execution);
   std::stable_sort(patterns.begin(), patterns.end(),
                    [](const Pattern& p, const Pattern& q) { return p.score > q.score; });
   return patterns;

@@ -33,7 +33,7 @@ struct Pattern {
 
 // Keeps the links that are significant in a collection of `features` features and groups them.
 // Patterns come strongest first. The order of the links only breaks ties.
-std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> links, std::int64_t features,
+std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> all, std::int64_t features,
                                    const Execution& execution, const PatternOptions& options = {});
 
 }  // namespace cvpattern

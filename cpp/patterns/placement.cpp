@@ -11,13 +11,12 @@
 namespace cvpattern {
 namespace {
 
-using Incidence = std::vector<std::vector<int>>;  // for each instance, its links
-
-Incidence incidence_of(const Pattern& pattern) {
-  Incidence incidence(pattern.instances.size());
+// For each instance, its links.
+std::vector<std::vector<int>> incidence_of(const Pattern& pattern) {
+  std::vector<std::vector<int>> incidence(pattern.instances.size());
   for (int index = 0; index < static_cast<int>(pattern.links.size()); ++index) {
-    incidence[pattern.links[index].a].push_back(index);
-    incidence[pattern.links[index].b].push_back(index);
+    for (const int end : {pattern.links[index].a, pattern.links[index].b})
+      incidence[end].push_back(index);
   }
   return incidence;
 }
@@ -26,7 +25,7 @@ Variant combined(Variant v, Variant w) { return Variant::from_code(v.code() ^ w.
 
 // Prim's algorithm. Returns the instances in the order reached.
 std::vector<int> span_tree(Pattern& pattern, int root) {
-  const Incidence incidence = incidence_of(pattern);
+  const auto incidence = incidence_of(pattern);
   std::vector<int> order;
   std::vector<char> reached(incidence.size());
   std::priority_queue<int, std::vector<int>, std::greater<>> frontier;
@@ -64,7 +63,7 @@ bool agrees(const PatternLink& used, const Pattern& pattern) {
 
 // Refits each instance's map to where its neighbours and their links put it, a few times over.
 void relax(Pattern& pattern) {
-  const Incidence incidence = incidence_of(pattern);
+  const auto incidence = incidence_of(pattern);
   for (int sweep = 0; sweep < 4; ++sweep) {
     for (int index = 0; index < static_cast<int>(incidence.size()); ++index) {
       std::vector<Match> matches;
@@ -114,8 +113,9 @@ Pattern placed(Pattern& thing, int start, std::vector<char>& taken, const Patter
   }
   const float full = quantile(areas, options.usual_area);
   for (const int number : reached) {
-    float& visible = thing.instances[number].visible;
-    visible = visible < options.complete * full ? visible / full : 1;
+    Instance& each = thing.instances[number];
+    const float rim = 1 + kRegionCell / side_of(each.region);  // that a small region may lack
+    each.visible = each.visible * rim < options.complete * full ? each.visible / full : 1;
   }
   // The first faces the way that most do, so that the flags mark the exceptions.
   const auto merit = [&](int number) {
@@ -146,16 +146,6 @@ Pattern placed(Pattern& thing, int start, std::vector<char>& taken, const Patter
 }  // namespace
 
 void place_instances(Pattern thing, const PatternOptions& options, std::vector<Pattern>& patterns) {
-  std::vector<float> matches(thing.instances.size());
-  for (const PatternLink& each : thing.links) {
-    for (const int end : {each.a, each.b}) matches[end] += each.link.matches.size();
-  }
-  const auto faint = [&](const PatternLink& each) {
-    return each.link.evidence.cut &&
-           std::min(matches[each.a], matches[each.b]) < options.min_matches;
-  };
-  thing.links.erase(std::remove_if(thing.links.begin(), thing.links.end(), faint),
-                    thing.links.end());
   std::stable_sort(thing.links.begin(), thing.links.end(),
                    [](const PatternLink& l, const PatternLink& m) { return l.score > m.score; });
   std::vector<char> taken(thing.instances.size());

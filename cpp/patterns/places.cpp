@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "geometry/nearest.h"
+
 namespace cvpattern {
 namespace {
 
@@ -11,23 +13,18 @@ struct End {
   const Link* link;
   int other, slot;
   const Region *region, *other_region;
-  Point Match::*here, Match::*there;
   Matrix3 to_other;
   bool moving = false;             // see Place
   bool has_twin = false;           // another link joins the same pictures
   std::vector<bool> carries = {};  // for each cell
-  Region yielded = {};             // its cells that show another thing
-  std::size_t back = 0;            // the link's other end, among those of that picture
+  NearestMatch solid = {};         // its matches, if it has relief
   float zoom = 1;                  // of the options' lengths: a clone may be smaller than any thing
 
   // Off its main plane, a solid's nearest match shows by how much the map misses.
   Point carried(Point p) const {
-    if (link->model != Model::kFundamental) return to_other(p);
-    const Match& m = *std::min_element(
-        link->matches.begin(), link->matches.end(), [&](const Match& s, const Match& t) {
-          return squared_norm(s.*here - p) < squared_norm(t.*here - p);
-        });
-    return m.*there + to_other.jacobian(m.*here)(p - m.*here);
+    if (solid.empty()) return to_other(p);
+    const Match m = solid(p);
+    return m.b + to_other.jacobian(m.a)(p - m.a);
   }
 };
 
@@ -35,16 +32,14 @@ class Follower {
  public:
   Follower(Span<Grid> grids, Span<const Link*> links, const PatternOptions& options)
       : grids_(grids), options_(options), ends_(grids.size()), seen_(grids.size()) {
-    places_.nearest.resize(grids.size());
-    for (const Link* l : links) {
-      add_end(l->a, {l, l->b, 0, &l->region_a, &l->region_b, &Match::a, &Match::b, l->b_from_a});
-      add_end(l->b, {l, l->a, 0, &l->region_b, &l->region_a, &Match::b, &Match::a,
-                     l->b_from_a.inverse()});
-      const std::size_t in_a = ends_[l->a].size() - (l->a == l->b ? 2 : 1);
-      ends_[l->a][in_a].back = ends_[l->b].size() - 1;
-      ends_[l->b].back().back = in_a;
+    for (const Grid& grid : grids) {
+      places_.nearest.emplace_back(grid.size(), -1);
+      distances_.emplace_back(grid.size(), INFINITY);
     }
-    for (int picture = 0; picture < static_cast<int>(ends_.size()); ++picture) yield(picture);
+    for (const Link* l : links) {
+      add_end(l->a, {l, l->b, 0, &l->region_a, &l->region_b, l->b_from_a});
+      add_end(l->b, {l, l->a, 0, &l->region_b, &l->region_a, l->b_from_a.inverse()});
+    }
   }
 
   Places run(const Execution& execution) && {
@@ -53,7 +48,7 @@ class Follower {
         execution.poll();
         const float spacing = end.zoom * options_.spacing;
         for (const int cell : *end.region) {
-          if (end.carries[cell] && squared_distance(picture, cell) > spacing * spacing)
+          if (end.carries[cell] && distances_[picture][cell] > spacing * spacing)
             follow(picture, cell);
         }
       }
@@ -74,46 +69,13 @@ class Follower {
     end.moving = !evidence.typeset && evidence.elsewhere > options_.min_elsewhere &&
                  end.region->size() < options_.max_moving_area * grid.size();
     if (evidence.cloned) end.zoom = std::min(side_of(*end.region) / options_.rim_from, 1.F);
+    if (end.link->model == Model::kFundamental)
+      end.solid = {end.link->matches, end.region == &end.link->region_b};
     end.carries = inner_cells(*end.region, grid, side_of(*end.region) > options_.rim_from);
     for (End& known : ends_[picture]) {
       if (known.other == end.other) known.has_twin = end.has_twin = true;
     }
     ends_[picture].push_back(std::move(end));
-    places_.nearest[picture].resize(grid.size(), -1);
-  }
-
-  // The coarse region of a scene closes over what moves in it. It gives way where it has no
-  // matches.
-  void yield(int picture) {
-    const Grid& grid = grids_[picture];
-    Region moving;
-    for (const End& end : ends_[picture]) {
-      if (end.moving) moving = united(moving, *end.region);
-    }
-    const auto is_still = [&](const End& end) {
-      return end.region->size() >= options_.scene * grid.size() &&
-             end.link->evidence.elsewhere <= options_.still;
-    };
-    if (moving.empty() ||
-        std::count_if(ends_[picture].begin(), ends_[picture].end(), is_still) < options_.min_frames)
-      return;
-    for (End& end : ends_[picture]) {
-      if (!is_still(end)) continue;
-      std::vector<bool> matched(grid.size());
-      for (const Match& m : end.link->matches)
-        grid.around(std::max(grid.cell(m.*end.here), 0), 1,
-                    [&](int near) { matched[near] = true; });
-      for (const int cell : moving) {
-        if (!matched[cell]) end.yielded.push_back(cell);
-      }
-      for (const int cell : end.yielded) end.carries[cell] = false;
-    }
-  }
-
-  float squared_distance(int picture, int cell) const {
-    const int place = places_.nearest[picture][cell];
-    return place < 0 ? INFINITY
-                     : squared_norm(places_.all[place].at - grids_[picture].centre(cell));
   }
 
   // Breadth first, so that few maps are composed and their errors stay small.
@@ -137,9 +99,8 @@ class Follower {
         const float apart = std::max(options_.copy_distance * side_of(*end.other_region),
                                      end.zoom * options_.min_copy_distance);
         const auto same = [&](Point known) { return squared_norm(known - at) < apart * apart; };
-        const int there = grids_[end.other].cell(at);
-        if (std::none_of(seen.begin(), seen.end(), same) && holds(*end.other_region, there) &&
-            !holds(ends_[end.other][end.back].yielded, there)) {
+        if (std::none_of(seen.begin(), seen.end(), same) &&
+            holds(*end.other_region, grids_[end.other].cell(at))) {
           add({trajectory, end.other, at, end.to_other.jacobian(from.at) * from.linear});
           places_.all[next].links.set(end.slot);
           places_.all.back().links[kSlivers] = end.slot == kSlivers || end.slot == kCutOuts;
@@ -150,10 +111,11 @@ class Follower {
   }
 
   // A trajectory that came back to a picture by a long way round may have slipped onto another
-  // thing. A second place takes a link within the picture, or two links from one place.
+  // thing. A second place takes a link within the picture, or two like links from one place.
   bool shows_copy(int picture, int cell, const End& end) const {
     const auto twin = [&](const End& e) {
-      return &e != &end && e.other == end.other && e.carries[cell];
+      return &e != &end && e.other == end.other && e.carries[cell] &&
+             end.link->evidence.surprise > options_.twin * e.link->evidence.surprise;
     };
     return end.other == picture ||
            (end.has_twin && std::any_of(ends_[picture].begin(), ends_[picture].end(), twin));
@@ -165,50 +127,55 @@ class Follower {
     places_.all.push_back(place);
     seen_[place.picture].push_back(place.at);
     grid.around(grid.cell(place.at), 2, [&](int near) {
-      if (squared_norm(grid.centre(near) - place.at) < squared_distance(place.picture, near))
-        places_.nearest[place.picture][near] = number;
+      const float distance = squared_norm(grid.centre(near) - place.at);
+      float& least = distances_[place.picture][near];
+      if (distance < least) places_.nearest[place.picture][near] = number;
+      least = std::min(least, distance);
     });
   }
 
   // Pairs the neighbours in each link, across its gaps too.
   void pair_up(int picture) {
     std::vector<int>& nearest = places_.nearest[picture];
-    const auto pair = [&](int one, int other) {
-      if (one < 0 || other < 0 || one == other) return;
+    const auto pair = [&](int one, int other, int& last) {
+      if (one < 0 || other < 0 || std::exchange(last, one) == one) return;
       const auto [s, t] = std::minmax(places_.all[one].trajectory, places_.all[other].trajectory);
       if (s == t || std::find(paired_[s].begin(), paired_[s].end(), t) != paired_[s].end()) return;
       paired_[s].push_back(t);
       places_.pairs.push_back({one, other});
     };
     const Grid& grid = grids_[picture];
-    std::vector<bool> linked(nearest.size());
+    struct Cell {
+      int place, home, above = -1, before = -1;  // the cell of its place; what it was paired with
+    };
+    std::vector<Cell> cells;
+    for (int& place : nearest) {
+      cells.push_back({place, place < 0 ? -1 : grid.cell(places_.all[place].at)});
+      place = -1;  // unless a link has the cell
+    }
     int cropped = -1;  // crops of one picture belong together, even if they do not overlap
     for (const End& end : ends_[picture]) {
-      const auto carried = [&](int cell) {
-        const int place = cell < 0 ? -1 : nearest[cell];
-        return place >= 0 && end.carries[grid.cell(places_.all[place].at)] ? place : -1;
+      const auto carried = [&](int n) {
+        return n >= 0 && cells[n].place >= 0 && end.carries[cells[n].home] ? cells[n].place : -1;
       };
-      int before = -1;
-      for (const int cell : *end.region) {
-        if (nearest[cell] >= 0) places_.all[nearest[cell]].cells += !linked[cell];
-        linked[cell] = true;
-        const int place = carried(cell);
-        if (place < 0) continue;
-        pair(carried(cell - grid.columns), place);
-        pair(std::exchange(before, place), place);
+      int before = -1, none = -1;
+      for (const int n : *end.region) {
+        if (std::exchange(nearest[n], cells[n].place) != cells[n].place)
+          ++places_.all[nearest[n]].cells;
+        if (carried(n) < 0) continue;
+        pair(carried(n - grid.columns), nearest[n], cells[n].above);
+        pair(std::exchange(before, nearest[n]), nearest[n], cells[n].before);
       }
-      if (end.slot == kCrops) pair(std::exchange(cropped, before), before);
-    }
-    for (std::size_t cell = 0; cell < nearest.size(); ++cell) {
-      if (!linked[cell]) nearest[cell] = -1;
+      if (end.slot == kCrops) pair(std::exchange(cropped, before), before, none);
     }
   }
 
   Span<Grid> grids_;
   const PatternOptions& options_;
-  std::vector<std::vector<End>> ends_;    // for each picture
-  std::vector<std::vector<Point>> seen_;  // for each picture, by the trajectory at hand
-  std::vector<std::vector<int>> paired_;  // for each trajectory, later ones
+  std::vector<std::vector<End>> ends_;         // for each picture
+  std::vector<std::vector<Point>> seen_;       // for each picture, by the trajectory at hand
+  std::vector<std::vector<float>> distances_;  // squared, from each cell to its nearest place
+  std::vector<std::vector<int>> paired_;       // for each trajectory, later ones
   Places places_;
 };
 

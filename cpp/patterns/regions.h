@@ -6,7 +6,7 @@
 namespace cvpattern {
 
 // A pattern for each thing, with only the pictures and regions of its instances. A region is what
-// most instances show, and the parts that the thing never lacks.
-std::vector<Pattern> draw_regions(Things& things, Span<Grid> grids, const PatternOptions& options);
+// most instances show.
+std::vector<Pattern> draw_regions(Things& things, const PatternOptions& options);
 
 }  // namespace cvpattern

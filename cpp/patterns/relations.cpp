@@ -4,6 +4,8 @@
 #include <tuple>
 #include <utility>
 
+#include "common/sums.h"
+
 namespace cvpattern {
 namespace {
 
@@ -14,40 +16,31 @@ bool by_picture(const GrowingInstance& p, const GrowingInstance& q) {
   return p.picture < q.picture;
 }
 
-GrowingInstance in_first_plane(const Relation& r, GrowingInstance second) {
+template <class Posed>
+Posed in_first_plane(const Relation& r, Posed second) {
   second.in_plane = r.first_from_second(second.in_plane);
   second.linear = second.linear * r.first_from_second.linear.inverse();
   return second;
 }
 
-// The share of their links that carry both, for the one that has fewer.
-float shared_links(const GrowingInstance& p, const GrowingInstance& q) {
-  float both = 0, of_p = 0, of_q = 0;
-  for (int slot = 0; slot < kSlots; ++slot) {
-    both += std::min(p.links[slot] * q.count, q.links[slot] * p.count);
-    of_p += p.links[slot] * q.count;
-    of_q += q.links[slot] * p.count;
-  }
-  return both > 0 ? both / std::min(of_p, of_q) : 0;
-}
-
 }  // namespace
 
-Things::Things(Span<Grid> grids, Span<int> shots, Places followed, const PatternOptions& options,
+Things::Things(Span<Grid> grids, Places followed, const PatternOptions& options,
                const Execution& execution)
     : places(std::move(followed)),
       all(places.all.empty() ? 0 : places.all.back().trajectory + 1),
       grids_(grids),
-      shots_(shots),
       options_(options),
-      copies_(grids.size()),
       thing_of_(all.size()),
       instance_of_(places.all.size()) {
-  for (const int shot : shots) ++copies_[shot];
   for (int number = 0; number < static_cast<int>(places.all.size()); ++number) {
     const Place& place = places.all[number];
-    GrowingInstance lone{place.picture,      number,   1,  static_cast<float>(place.cells),
-                         1.F * place.moving, place.at, {}, place.linear};
+    GrowingInstance lone{{place.at, {}, place.linear},
+                         place.picture,
+                         number,
+                         1,
+                         1.F * place.cells,
+                         1.F * place.moving};
     for (int slot = 0; slot < kSlots; ++slot) lone.links[slot] = place.links[slot];
     all[place.trajectory].instances.push_back(lone);
   }
@@ -103,9 +96,9 @@ void Things::thin_pairs() {
 }
 
 // How far two instances in one plane lie from where they put each other, beyond what is allowed.
-float Things::misfit(const GrowingInstance& p, const GrowingInstance& q) const {
+float Things::misfit(const Pose& p, const Pose& q, float cells) const {
   const Point step = 0.5F * (p.linear + q.linear)(q.in_plane - p.in_plane);
-  const float radius = kRegionCell * std::sqrt(std::max(p.cells, q.cells)) / 2;
+  const float radius = kRegionCell * std::sqrt(cells) / 2;
   return norm(q.at - p.at - step) - options_.slack * (norm(step) + radius) - options_.spacing;
 }
 
@@ -117,7 +110,7 @@ bool Things::move_as_one(const GrowingInstance& p, const GrowingInstance& q) con
 }
 
 Things::InView Things::in_view(const GrowingInstance& beside, const Thing& thing,
-                               const GrowingInstance& to_plane) {
+                               const Pose& to_plane) {
   std::bitset<kSlots> own;
   for (int slot = 0; slot < kSlots; ++slot) own[slot] = beside.links[slot] > 0;
   float in_frame = 0, unhidden = 0, replaced = 0, samples = 0;
@@ -136,17 +129,14 @@ Things::InView Things::in_view(const GrowingInstance& beside, const Thing& thing
 }
 
 // Counts an instance that is there by `weight` more than the other thing is.
-void Things::note_lone(int side, const GrowingInstance& lone, float weight, int shot, Relation& r) {
+void Things::note_lone(int side, const GrowingInstance& lone, float weight, Relation& r) {
   const auto [in_frame, unhidden, replaced] =
-      in_view(lone, *r.things[1 - side], side == 0 ? r.first_from_second : GrowingInstance{});
+      in_view(lone, *r.things[1 - side], side == 0 ? r.first_from_second : Pose{});
   r.alone[side] += weight * unhidden;
   const float missing = unhidden + options_.unseen * (in_frame - unhidden);
   const float fill = r.cells[side] / (r.cells[side] + missing * r.cells[1 - side]);
-  const bool of_shot = r.one_shot && shots_[lone.picture] != shot;
-  const float least = of_shot                        ? options_.min_fill_of_shot
-                      : replaced > options_.replaced ? options_.min_fill_of_rival
-                                                     : options_.min_fill;
-  if (fill < least) r.parts[side] += weight;
+  const bool rival = replaced > options_.replaced && !r.sides;
+  if (fill < (rival ? options_.min_fill_of_rival : options_.min_fill)) r.parts[side] += weight;
   // Whoever cut out a sliver drew a border, so what lies beyond its frame is another thing.
   const float cut = std::max(lone.links[kCutOuts], r.slivers ? 0 : lone.links[kSlivers]);
   if (2 * cut > lone.count && in_frame < 0.5F) r.parts[side] = INFINITY;
@@ -156,72 +146,66 @@ Relation Things::relate(int one, int other, float least) {
   const GrowingInstance &p = instance(one), &q = instance(other);
   Thing &a = all[thing_at(one)], &b = all[thing_at(other)];
   const Matrix2 back = p.linear.inverse();
-  Relation r{{&a, &b},
-             {0, 0, 0, 0, 0, p.in_plane + back(q.at - p.at), q.in_plane, back * q.linear}};
+  Relation r{{&a, &b}, {p.in_plane + back(q.at - p.at), q.in_plane, back * q.linear}};
   r.slivers = 2 * p.links[kSlivers] > p.count && 2 * q.links[kSlivers] > q.count;
-  r.one_shot = share_of_shot(p.picture) < 1;
   const auto presence = [&](const GrowingInstance& each, const Thing& thing) {
-    return std::min(each.count / (options_.present * thing.fullest), 1.F) *
-           share_of_shot(each.picture);
+    return std::min(each.count / (options_.present * thing.fullest), 1.F);
   };
+  // Side by side; of that, moving as one; and both seen, but elsewhere.
+  float together = 0, moving = 0, displaced = 0;
+  bool linked = false, cropped = true;  // some link carries both; they are together only in crops
   std::array shared{std::vector<float>(a.instances.size()), std::vector<float>(b.instances.size())};
   for (int first = 0, j = 0, count = static_cast<int>(a.instances.size());
        j < static_cast<int>(b.instances.size()); ++j) {
-    const GrowingInstance second = in_first_plane(r, b.instances[j]);
+    const GrowingInstance& second = b.instances[j];
     while (first < count && a.instances[first].picture < second.picture) ++first;
     std::pair<float, int> best{0, -1};
     int end = first;
     for (; end < count && a.instances[end].picture == second.picture; ++end) {
-      if (shared[0][end] == 0) best = std::min(best, {misfit(a.instances[end], second), end});
+      const float cells = std::max(a.instances[end].cells, second.cells);
+      if (shared[0][end] == 0)
+        best =
+            std::min(best, {misfit(a.instances[end], in_first_plane<Pose>(r, second), cells), end});
     }
     if (best.second < 0 && end == first + 1 && shared[0][first] == 0 &&
         move_as_one(a.instances[first], second))
       best.second = first;
     if (best.second < 0) {
-      if (end > first)
-        r.displaced += std::min(presence(a.instances[first], a), presence(second, b));
+      if (end > first) displaced += std::min(presence(a.instances[first], a), presence(second, b));
       continue;
     }
     const GrowingInstance& beside = a.instances[best.second];
     const float both = std::min(presence(beside, a), presence(second, b));
-    r.together += both;
-    r.moving += both * move_as_one(beside, second);
-    r.linked += both * shared_links(beside, second);
+    together += both;
+    moving += both * move_as_one(beside, second);
+    linked = linked || inner(beside.links, second.links) > 0;
     shared[0][best.second] = shared[1][j] = both;
     r.pairs.push_back({best.second, j});
     r.cells = {r.cells[0] + beside.cells, r.cells[1] + second.cells};
-    r.one_shot &= shots_[second.picture] == shots_[p.picture];
-    r.cropped &= beside.links[kCrops] * second.links[kCrops] > 0;
+    cropped &= beside.links[kCrops] * second.links[kCrops] > 0;
   }
+  std::array apart{-together, -together};
   for (const int side : {0, 1}) {
     for (const GrowingInstance& each : r.things[side]->instances)
-      r.apart[side] += presence(each, *r.things[side]);
-    r.apart[side] -= r.together;
+      apart[side] += presence(each, *r.things[side]);
   }
-  r.sides = r.moving >= options_.min_moving && r.linked >= options_.same_links * r.together &&
-            r.displaced <= options_.max_displaced * r.together;
-  r.related = r.linked > 0 && (r.sides || r.cropped ||
-                               std::min(r.apart[0], r.apart[1]) <= options_.max_apart * r.together);
-  const float times = r.together + options_.unseen * (r.apart[0] + r.apart[1]);
-  const auto likeness = [&] { return r.together / (times + r.alone[0] + r.alone[1]); };
+  r.sides = moving >= options_.min_moving && displaced <= options_.max_displaced * together;
+  const bool met = std::min(apart[0], apart[1]) > options_.max_apart * together;
+  if (!linked || (met && !r.sides && !cropped)) return r;
+  const float times = together + options_.unseen * (apart[0] + apart[1]);
+  const auto likeness = [&] { return together / (times + r.alone[0] + r.alone[1]); };
   for (const int side : {0, 1}) {
     const std::size_t step = 1 + shared[side].size() / kSample;
-    for (std::size_t i = 0; r.related && likeness() >= least && i < shared[side].size(); ++i) {
+    for (std::size_t i = 0; likeness() >= least && i < shared[side].size(); ++i) {
       const GrowingInstance& each = r.things[side]->instances[i];
       const float weight = presence(each, *r.things[side]) - shared[side][i];
       const bool cut = each.links[kSlivers] + each.links[kCutOuts] > 0;  // one of these may decide
       if (weight <= 0 || (i % step != 0 && !cut)) continue;
-      note_lone(side, side == 0 ? each : in_first_plane(r, each), cut ? weight : weight * step,
-                shots_[p.picture], r);
+      note_lone(side, side == 0 ? each : in_first_plane(r, each), cut ? weight : weight * step, r);
     }
   }
-  const auto forbids = [&](int side) {
-    if (r.sides) return r.parts[side] > r.together;
-    return r.parts[side] > options_.max_parts * r.together ||
-           (r.alone[side] > options_.often * r.together &&
-            r.apart[1 - side] > options_.seldom * r.together);
-  };
-  if (r.related && !forbids(0) && !forbids(1)) r.likeness = likeness();
+  if (std::max(r.parts[0], r.parts[1]) <= (r.sides ? 1 : options_.max_parts) * together)
+    r.likeness = likeness();
   return r;
 }
 

@@ -2,16 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <stdexcept>
 
+#include "common/require.h"
 #include "search/block.h"
 
 namespace cvpattern::search {
 namespace {
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
 
 // Reads on through the pieces of a run.
 class Cursor {

@@ -3,6 +3,7 @@
 #include "common/random.h"
 #include "geometry/fitting.h"
 #include "geometry/grid.h"
+#include "geometry/nearest.h"
 #include "geometry/polygon.h"
 
 namespace cvpattern {
@@ -102,6 +103,33 @@ TEST(Region, SharesEqualACountOfCommonCells) {
   });
   EXPECT_FLOAT_EQ(share_in(a, b) * a.size(), common);
   EXPECT_EQ(united(a, b).size(), a.size() + b.size() - common);
+}
+
+TEST(Geometry, TheNearestMatchIsThatOfAFullScan) {
+  const std::vector<Match> matches = planted(kTilt, 300);
+  const NearestMatch nearest(matches, true);
+  Random random(2);
+  for (int i = 0; i < 200; ++i) {
+    const Point p = 1.5F * random_point(random);
+    float least = INFINITY;
+    for (const Match& m : matches) least = std::min(least, norm(m.b - p));
+    EXPECT_EQ(norm(nearest(p).a - p), least);
+  }
+}
+
+TEST(Geometry, InnerCellsLackAtMostOneNeighbour) {
+  const Grid grid = region_grid(100, 60);
+  Random random(3);
+  Region region;
+  for (int cell = 0; cell < grid.size(); ++cell) {
+    if (random.uniform(0, 1) < 0.85) region.push_back(cell);
+  }
+  const std::vector<bool> inner = inner_cells(region, grid, true);
+  for (int cell = 0; cell < grid.size(); ++cell) {
+    int outside = 0;
+    grid.around(cell, 1, [&](int near) { outside += !holds(region, near); });
+    EXPECT_EQ(inner[cell], holds(region, cell) && outside <= 1) << cell;
+  }
 }
 
 }  // namespace

@@ -110,8 +110,7 @@ TEST(Patterns, AChainOfLinksIsOnePatternWithComposedMaps) {
 TEST(Patterns, ASharedLogoJoinsNoCoversAndHasAllItsInstances) {
   const Links links = row({0, 1}, kCover) + row({2, 3}, kCover) + Links{link(1, 2, kLogo, {}, 30)};
   expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::max_parts, 9));
-  const auto patterns = patterns_of(links);
-  EXPECT_GT(share_in(patterns[2].instances[0].region, instance_in(patterns[0], 0).region), 0.9);
+  EXPECT_GT(share_in(patterns_of(links)[2].instances[0].region, link(0, 1, kLogo).region_a), 0.7);
 }
 
 TEST(Patterns, ASmallLogoIsFoundWhereverItLies) {
@@ -140,9 +139,7 @@ TEST(Patterns, AWeakLinkWithinAPatternAddsNothing) {
 
 TEST(Patterns, ThingsThatLieSideBySideTwiceStayApart) {
   const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3}, kCover) + row({0, 4, 5}, kDesk);
-  PatternOptions lenient = with(&PatternOptions::max_apart, 9);
-  lenient.often = 9;
-  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, lenient);
+  expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, with(&PatternOptions::max_apart, 9));
 }
 
 TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
@@ -150,11 +147,6 @@ TEST(Patterns, BeingOutOfFrameDoesNotMakeThingsThatMetOneThing) {
                       Links{link(1, 2, kCover, {232, 0}), link(1, 3, kCover, {232, 0}),
                             link(0, 4, kDesk, {-240, 0}), link(0, 5, kDesk, {-240, 0})};
   expect_needs(links, {{0, 1, 2, 3}, {0, 1, 4, 5}}, with(&PatternOptions::max_apart, 9));
-}
-
-TEST(Patterns, SurroundingsBringNoInstancesOfTheirOwn) {
-  const Links links = row({0, 1}, kCoverAndDesk) + row({1, 2, 3, 4}, kCover) + row({0, 5}, kDesk);
-  expect_needs(links, {{0, 1, 2, 3, 4}, {0, 1, 5}}, with(&PatternOptions::often, 9));
 }
 
 // A can shows its left side in some pictures, its right side in others, and both in a few.
@@ -193,17 +185,6 @@ TEST(Patterns, GlimpsesCountForLittleAgainstJoiningTwoHalves) {
   expect_needs(links, {{0, 1, 2, 3, 4, 5, 6}}, with(&PatternOptions::present, 1e-4F));
 }
 
-TEST(Patterns, AHostsOutlineTakesInAPartThatItNeverLacks) {
-  const Box badge{{104, 120}, {184, 200}};
-  const Links links = row({0, 1}, kCover) + row({2, 3}, kCover) + Links{link(1, 2, badge, {}, 30)};
-  const auto on_badge = [&](const PatternOptions& options) {
-    return share_in(link(0, 1, badge).region_a,
-                    instance_in(patterns_of(links, options)[0], 0).region);
-  };
-  EXPECT_GT(on_badge({}), 0.95);
-  EXPECT_LT(on_badge(with(&PatternOptions::seldom, -1)), 0.5);
-}
-
 TEST(Patterns, TheRimOfALinkLeadsNowhere) {
   const Box cover{{40, 40}, {248, 280}}, desk{{233, 40}, {420, 280}};
   const Links links = row({0, 1, 2}, cover) + Links{link(2, 3, desk), link(3, 4, desk)};
@@ -233,23 +214,24 @@ TEST(Patterns, LinksBetweenHostsDoNotVouchForAPart) {
   EXPECT_EQ(groups_of(links), (Groups{{0, 1, 4}, {2, 3}}));
 }
 
-TEST(Patterns, AnInstanceNeedsMatchesOfItsOwn) {
-  Link scene = link(2, 3, kCoverAndDesk);
-  const auto on_cover = [](const Match& m) {
-    return m.a.x < 250 && norm(m.a - Point{140, 160}) > 5;
-  };
-  scene.matches.erase(std::remove_if(scene.matches.begin(), scene.matches.end(), on_cover),
-                      scene.matches.end());
-  const Links links = row({0, 1, 2, 4, 5}, kCover) + row({3, 6, 7, 8}, kDesk) + Links{scene};
-  expect_needs(links, {{0, 1, 2, 4, 5}, {2, 3, 6, 7, 8}}, with(&PatternOptions::min_matches, 0));
-}
-
 TEST(Patterns, ThePiecesOfOneInstanceAreJoinedAndCopiesAreNot) {
   const Box top{{40, 40}, {240, 160}}, bottom{{40, 161}, {240, 280}};
   const Links pieces =
       row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(5, 6, top), link(4, 6, bottom, {104, 0})};
   expect_needs(pieces, {{0, 1, 2, 3, 4, 5, 6}}, with(&PatternOptions::copy_distance, 0));
   EXPECT_EQ(groups_of({link(0, 1, kCover), link(0, 1, kCover, {224, 0})}), (Groups{{0, 1, 1}}));
+}
+
+TEST(Patterns, TwoLikeLinksFromOnePlaceShowCopiesAndAWeakerOneDoesNot) {
+  const auto places_in_b = [](float surprise) {
+    const Places places = follow({link(0, 1, kCover), link(0, 1, kCover, {224, 0}, surprise)}, {});
+    const auto of_first = [](const Place& each) {
+      return each.trajectory == 0 && each.picture == 1;
+    };
+    return std::count_if(places.all.begin(), places.all.end(), of_first);
+  };
+  EXPECT_EQ(places_in_b(190), 2);
+  EXPECT_EQ(places_in_b(60), 1);
 }
 
 TEST(Patterns, ALongWayRoundGivesAPictureNoSecondInstance) {
@@ -308,13 +290,19 @@ TEST(Patterns, AGlimpseAtTheFrameIsAnInstance) {
 
 TEST(Patterns, AScrapThatTheWholeDoesNotFitIsNoInstance) {
   const Links links =
-      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(5, 6, {{100, 100}, {148, 148}}, {}, 9)};
+      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(5, 6, {{100, 100}, {148, 148}}, {}, 30)};
   expect_needs(links, {{0, 1, 2, 3, 4, 5}}, with(&PatternOptions::min_fit, 0));
+}
+
+TEST(Patterns, AWeakLinkAddsAnInstanceOnlyIfMuchOfTheWholeFits) {
+  const Links links = row({0, 1, 2}, kCover) + Links{link(2, 3, {{40, 40}, {240, 120}}, {}, 9),
+                                                     link(2, 4, {{40, 40}, {240, 220}}, {}, 9)};
+  expect_needs(links, {{0, 1, 2, 4}}, with(&PatternOptions::min_fit_of_weak, 0));
 }
 
 TEST(Patterns, OneWindowOnTheNextIsNoSecondCopy) {
   const Links links =
-      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(4, 5, {{60, 60}, {156, 156}}, {264, 0}, 30)};
+      row({0, 1, 2, 3, 4, 5}, kCover) + Links{link(4, 5, {{60, 60}, {156, 156}}, {264, 0}, 190)};
   expect_needs(links, {{0, 1, 2, 3, 4, 5}}, with(&PatternOptions::min_fit_of_copy, 0));
 }
 
@@ -322,11 +310,6 @@ TEST(Patterns, ThingsThatTouchAndMoveSeparatelyStayApart) {
   const Links links{link(0, 1, {{40, 40}, {264, 280}}),
                     link(0, 1, {{233, 40}, {420, 280}}, {8, 16})};
   EXPECT_EQ(groups_of(links), (Groups{{0, 1}, {0, 1}}));
-}
-
-TEST(Patterns, DuplicatesDoNotStandForAPictureThatSharesMuchWithThem) {
-  const Links links{crop(0, 1, kFrame, 1), link(1, 2, {{0, 0}, {280, 400}})};
-  expect_needs(links, {{0, 1}, {0, 1, 2}}, with(&PatternOptions::duplicate, 9));
 }
 
 TEST(Patterns, CropsThatDoNotOverlapAreOneThing) {
@@ -339,23 +322,6 @@ TEST(Patterns, TilesThatShareACornerStayApart) {
   const Links links{crop(0, 1, kFrame, 1), crop(2, 3, kFrame, 1),
                     crop(1, 2, {{376, 304}, {480, 400}}, 0.05F, {-376, -304})};
   expect_needs(links, {{0, 1}, {2, 3}, {0, 1, 2, 3}}, with(&PatternOptions::sliver, 0.001F));
-}
-
-TEST(Patterns, ASceneGivesWayToWhatMovesInIt) {
-  const Box thing{{200, 160}, {300, 260}};
-  Links links = row({0, 1, 2, 3, 0, 2}, kFrame) + row({1, 3}, kFrame);
-  for (Link& scene : links) {
-    scene.evidence.elsewhere = 0.1F;
-    const auto on_thing = [&](const Match& m) { return m.a.x > 180 && m.a.y > 140; };
-    scene.matches.erase(std::remove_if(scene.matches.begin(), scene.matches.end(), on_thing),
-                        scene.matches.end());
-  }
-  for (const int other : {1, 2, 3}) links.push_back(link(0, other, thing, {30.F * other, 60}, 100));
-  EXPECT_EQ(groups_of(links), (Groups{{0, 1, 2, 3}, {0, 1, 2, 3}}));
-  const auto size = [&](const PatternOptions& options) {
-    return instance_in(patterns_of(links, options)[1], 0).region.size();
-  };
-  EXPECT_GT(size({}), 1.2 * size(with(&PatternOptions::scene, 9)));
 }
 
 TEST(Patterns, ALargerCollectionAsksForMoreEvidence) {

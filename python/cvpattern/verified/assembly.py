@@ -18,7 +18,7 @@ _RANKS = get_args(model.Kind)
 _SAMPLE = 64  # cells of a region that stand for it
 _MISFIT = 0.15  # of an instance's side: pieces of one thing are placed that much alike
 _FILLED = 0.3  # share of a panel from which an instance is all of it
-_ALWAYS = 0.8  # share of the instances of a template that show a part of it
+_ALWAYS = 0.8  # share of the instances of a template or a host that show a part of it
 _GAP = 0.1  # of its side: and they lie this near,
 _LAYOUT_GAP = 1  # or this near if they are the logo and the words of a letterhead
 
@@ -210,11 +210,23 @@ def _united(p: model.Instance, q: model.Instance) -> model.Instance:
 def _hosts(found: Sequence[Found]) -> dict[int, set[int]]:
     """Nothing is listed under a kind that comes later, as an object would be under a template."""
     hosts: dict[int, set[int]] = defaultdict(set)
+    around: dict[tuple[int, int], set[int]] = defaultdict(set)  # a host's instances, around a part
     for here in _by_image(found).values():
         for (part, i), (host, j) in permutations(here, 2):
             hiding = _RANKS.index(found[part].kind) < _RANKS.index(found[host].kind)
-            known = host == part or host in hosts[part] or hiding
             own, other = found[part].areas[i], found[host].areas[j]
-            if not known and own.size < other.size and own.lies_in(other):
+            if host == part or host in hosts[part] or hiding or own.size >= other.size:
+                continue
+            if _encloses(found[host].instances[j], found[part].instances[i]):
+                around[part, host].add(j)
+            # A region has a hole where its part is. So has a desk's, but not always for one cover.
+            if len(around[part, host]) >= _ALWAYS * len(found[host].instances) or own.lies_in(
+                other
+            ):
                 hosts[part].add(host)
     return hosts
+
+
+def _encloses(host: model.Instance, part: model.Instance) -> bool:
+    middle = part.polygon.mean(axis=0).tolist()
+    return cv2.pointPolygonTest(host.polygon.astype(np.float32), middle, False) > 0

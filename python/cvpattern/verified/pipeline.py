@@ -83,7 +83,7 @@ def _find_patterns(
     def news(pairs: Iterable[Pair]) -> list[Link]:
         return list(filterfalse(scenes.imply, verified(filterfalse(scenes.explain, pairs))))
 
-    add(found + news([*rest, *pairs_in(scenes.moved())]))
+    add(found + news([*rest, *pairs_in(scenes.moved(stages.runner))]))
     spares = [(picture, p[p["spare"] != 0]) for picture, p in proposed]
     chosen = one_of_each_series(patterns)
     across_series = stages.propose_among(chosen) if len(chosen) > 1 else ()

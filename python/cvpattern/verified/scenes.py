@@ -5,12 +5,16 @@ Every pair of them matches. A few links tie them all together, and show where so
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from .._util.arrays import Doubles
+from .._util.arrays import Bytes, Doubles, Flags
 from ..features.pictures import Picture
+from ..neighbours import nearest
+from ..reading import Size
+from ..runtime import Runner
 from . import regions
 from .linking import Pair
 from .proposing import Proposed
@@ -22,6 +26,8 @@ _COVERED = 0.6  # share of both pictures that a link of their scene spans
 _FRAMES = 8  # in a scene, from which its pairs outnumber its frames by far
 _DRIFT = 6  # pixels that composed maps err by
 _MOVED = 12  # features that a link leaves out: fewer are no thing
+_STILL = 0.2  # Evidence.elsewhere of a link of a scene, at most
+_SMALL, _MOVING = 0.15, 0.4  # a thing's share of a frame, at most; and its Evidence.elsewhere
 
 
 def in_two_waves(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
@@ -68,18 +74,40 @@ class Scenes:
     def _carry(self, a: int, b: int, matches: np.ndarray) -> bool:
         if a == b or a not in self._from_first or b not in self._from_first:
             return False
-        (scene, to_a), (other, to_b) = self._from_first[a], self._from_first[b]
-        errors = regions.mapped(matches[:, :2], to_b @ np.linalg.inv(to_a)) - matches[:, 2:]
-        return scene == other and bool(np.abs(errors).max() < _DRIFT)
+        same = self._from_first[a][0] == self._from_first[b][0]
+        return same and bool(self._fitting(a, b, matches).all())
 
-    def moved(self) -> Iterator[Proposed]:
-        """For what a link has no matches on. Among many frames, none gives it enough votes."""
-        for frame in self._from_first:
-            for link in (each for each in self._links[frame] if each.b > frame):
-                a = _unmatched(self._pictures[link.a], link.matches[:, :2])
-                b = _unmatched(self._pictures[link.b], link.matches[:, 2:])
-                if min(len(a), len(b)) >= _MOVED:
-                    yield link.a, match_pair(link.a, a, link.b, b)
+    def _fitting(self, a: int, b: int, matches: np.ndarray) -> Flags:
+        b_from_a = self._from_first[b][1] @ np.linalg.inv(self._from_first[a][1])
+        errors = regions.mapped(matches[:, :2], b_from_a) - matches[:, 2:]
+        return np.asarray(np.abs(errors).max(axis=1) < _DRIFT)
+
+    def moved(self, runner: Runner) -> Iterator[Proposed]:
+        """For what the scene has no matches on. Among many frames, none gives it enough votes.
+
+        A frame's links lead to those in which the least has moved, so the next frame is tried too.
+        """
+        frames = sorted(self._from_first, key=lambda frame: (self._from_first[frame][0], frame))
+        pairs: dict[tuple[int, int], np.ndarray | None] = {
+            (a, b): None
+            for a, b in pairwise(frames)
+            if self._from_first[a][0] == self._from_first[b][0]
+        }
+        pairs |= {(a, e.b): e.matches for a in frames for e in self._links[a] if e.b > a}
+        found = runner.local.map(None, self._moved, pairs.items(), len(pairs))
+        return (each for own in found for each in own)
+
+    def _moved(self, task: tuple[tuple[int, int], np.ndarray | None]) -> list[Proposed]:
+        (a, b), matches = task
+        one, other = self._pictures[a], self._pictures[b]
+        if min(len(one), len(other)) < _MOVED:
+            return []
+        if matches is None:
+            likest = nearest(one.descriptors, other.descriptors, 1).feature[:, 0]
+            matches = np.hstack([one.keypoints[:, :2], other.keypoints[likest, :2]])
+            matches = matches[self._fitting(a, b, matches)]
+        one, other = _unmatched(one, matches[:, :2]), _unmatched(other, matches[:, 2:])
+        return [(a, match_pair(a, one, b, other))] if min(len(one), len(other)) >= _MOVED else []
 
     def _spans(self, link: Link) -> bool:
         flat = link.a != link.b and MODELS[link.model] != "fundamental"
@@ -97,7 +125,37 @@ class Scenes:
         return maps
 
 
+def giving_way(pictures: Sequence[Picture], links: Sequence[Link]) -> list[Link]:
+    """A scene's coarse region closes over what moves in it. It gives way where nothing matched."""
+    moving: dict[int, Bytes] = {}
+    scenes: dict[int, list[int]] = defaultdict(list)
+    for number, link in enumerate(links):
+        evidence = link.evidence[0]
+        for picture, region in (link.a, link.region_a), (link.b, link.region_b):
+            share = regions.share(region, size := pictures[picture].size)
+            if share >= _COVERED and evidence["elsewhere"] <= _STILL:
+                scenes[picture].append(number)
+            elif share < _SMALL and evidence["elsewhere"] > _MOVING and not evidence["typeset"]:
+                moving.setdefault(picture, np.zeros(regions.grid_shape(size), np.uint8))
+                moving[picture].flat[region] = 1
+    changed = list(links)
+    for picture in (each for each in moving if len(scenes[each]) >= _FIRST):
+        for number in scenes[picture]:
+            link, size = changed[number], pictures[picture].size
+            own = link if link.a == picture else link.reversed()
+            kept = moving[picture].ravel() <= _near(own.matches[:, :2], size)
+            if len(left := own.region_a[kept[own.region_a]]):
+                cut = link._replace(region_a=left) if own is link else link._replace(region_b=left)
+                changed[number] = cut
+    return changed
+
+
+def _near(points: np.ndarray, size: Size) -> Bytes:
+    """For each cell, 1 if a point lies in it or in the next."""
+    cells = regions.as_mask(regions.cells_at(points, size), size)
+    return np.asarray(cv2.dilate(cells, np.ones((3, 3), np.uint8)), np.uint8).ravel()
+
+
 def _unmatched(picture: Picture, matched: np.ndarray) -> Picture:
-    near = regions.as_mask(regions.cells_at(matched, picture.size), picture.size)
-    around = cv2.dilate(near, np.ones((3, 3), np.uint8)).ravel()
-    return picture.subset(around[regions.cells_at(picture.keypoints[:, :2], picture.size)] == 0)
+    cells = regions.cells_at(picture.keypoints[:, :2], picture.size)
+    return picture.subset(_near(matched, picture.size)[cells] == 0)
