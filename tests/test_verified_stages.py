@@ -3,15 +3,19 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
 import cvpattern
+from cvpattern import neighbours
+from cvpattern.features.extraction import QUICK, sift
 from cvpattern.features.pictures import PixelCache, picture_of
 from cvpattern.options.verified import VerifiedOptions
 from cvpattern.reading.masks import single_image
+from cvpattern.reading.working import WorkingImage
 from cvpattern.runtime import Runner
 from cvpattern.verified.grouping import Grouping
 from cvpattern.verified.linking import pairs_of
@@ -65,6 +69,14 @@ def test_faint_hints_at_several_instances_add_up_to_a_missing_one(staged):
     sought = missing_instances(stages.pictures, known, hints)
     found = links_of(stages, stages.look_for(sought))
     assert sorted(link[:2] for link in found) == [(0, 3), (1, 3), (2, 3)]
+
+
+def test_coarse_descriptors_are_near_those_that_opencv_gives():
+    image = WorkingImage(clutter(1), (320, 240), None)
+    (own, coarse), (its, fine) = (sift(image, replace(QUICK, coarse=on)) for on in (True, False))
+    assert np.array_equal(own, its)
+    nearest = neighbours.nearest(coarse, fine, 1).feature[:, 0]
+    assert np.mean(nearest == np.arange(len(own))) > 0.97
 
 
 def test_a_halftone_screen_does_not_take_all_the_features():

@@ -7,6 +7,7 @@
 #include "links/smooth.h"
 #include "links/verify.h"
 #include "patterns/patterns.h"
+#include "pixels/edges.h"
 #include "pixels/snapping.h"
 #include "proposals/clones.h"
 #include "proposals/signatures.h"
@@ -18,7 +19,7 @@ namespace {
 constexpr int kMaxSide = 1 << 14;
 using Size = std::pair<int, int>;
 using PictureArrays = std::tuple<Array<float>, Array<std::uint8_t>, Array<std::int32_t>, Size,
-                                 std::optional<Array<std::uint8_t>>, bool, bool>;
+                                 std::optional<Array<std::uint8_t>>, bool, bool, bool>;
 using LinkArrays = std::tuple<int, int, int, int, Array<double>, Array<float>, Array<int>,
                               Array<int>, Array<Evidence>>;
 
@@ -41,7 +42,7 @@ Pixels plane_of(const Array<std::uint8_t>& pixels) {
 }
 
 Picture picture_of(const PictureArrays& arrays) {
-  const auto& [keypoints, descriptors, isolation, size, pixels, typeset, smooth] = arrays;
+  const auto& [keypoints, descriptors, isolation, size, pixels, typeset, smooth, printed] = arrays;
   const Grid grid = checked_grid(size);
   const int width = grid.width, height = grid.height;
   Picture picture{rows<Keypoint>(keypoints, "keypoints"),
@@ -49,7 +50,8 @@ Picture picture_of(const PictureArrays& arrays) {
                   rows<std::int32_t>(isolation, "isolation"),
                   {nullptr, width, height},
                   typeset,
-                  smooth && pixels.has_value()};
+                  smooth && pixels.has_value(),
+                  printed};
   require(picture.descriptors.size() == picture.keypoints.size() &&
               picture.isolation.size() == picture.keypoints.size(),
           "a picture needs one descriptor and one isolation for each keypoint");
@@ -136,14 +138,29 @@ std::vector<LinkArrays> verify_pair(int number_a, const PictureArrays& a, int nu
 
 Array<float> snap(const Array<float>& polygon, const Array<std::uint8_t>& pixels, float reach) {
   const Span<Point> corners = rows<Point>(polygon, "the polygon");
-  require(pixels.ndim() == 2 && reach > 0 && reach < kMaxSide, "the pixels or the reach are wrong");
-  const Grid grid = checked_grid({pixels.shape(1), pixels.shape(0)});
-  const Pixels image{pixels.data(), grid.width, grid.height};
+  require(reach > 0 && reach < kMaxSide, "the reach is out of range");
+  const Pixels image = plane_of(pixels);
   const auto near = [](Point p) { return norm(p) < 4 * kMaxSide; };
   require(std::all_of(corners.begin(), corners.end(), near), "the polygon is out of range");
   return to_array<float>(without_gil(1, [&](const Execution&) {
     return snap_outline({corners.begin(), corners.end()}, image, reach);
   }));
+}
+
+py::array edges_of(const Array<std::uint8_t>& pixels,
+                   const std::vector<Array<std::uint8_t>>& others,
+                   const Array<std::uint8_t>& mask) {
+  const Pixels own = plane_of(pixels), region = plane_of(mask);
+  std::vector<Pixels> overlays;
+  for (const auto& each : others) overlays.push_back(plane_of(each));
+  const auto fits = [&](Pixels each) {
+    return each.width == own.width && each.height == own.height;
+  };
+  require(fits(region) && std::all_of(overlays.begin(), overlays.end(), fits),
+          "the planes must have one size");
+  return to_array<std::uint8_t>(
+             without_gil(1, [&](const Execution&) { return shared_edges(own, overlays, region); }))
+      .reshape({own.height, own.width});
 }
 
 py::tuple sign_picture(const Array<std::uint8_t>& pixels) {
@@ -249,6 +266,7 @@ void bind_verified(py::module_ module) {
   module.def("verify", &verify_pair, py::arg(), py::arg(), py::arg(), py::arg(), py::arg(),
              py::arg("closer") = py::none());
   module.def("group", &group);
+  module.def("shared_edges", &edges_of);
   module.def("snap", &snap);
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "common/numbers.h"
 #include "common/span.h"
 #include "features/keypoint.h"
 #include "features/variant.h"
@@ -21,6 +22,7 @@ struct Picture {
   Pixels pixels;         // has the size always, and data unless the features came without an image
   bool typeset = false;  // it is a page or a figure, and most of its features are of type
   bool smooth = false;   // it has few features and all are alike, as a strip of a blot has
+  bool printed = false;  // it is a page, or was printed on one: it wears and warps as paper does
   Pixels closer = {};  // the same at the size at which clones are sought, if there are any to check
 
   Grid grid() const { return region_grid(pixels.width, pixels.height); }
@@ -29,6 +31,16 @@ struct Picture {
 inline constexpr int kIsolationRank = 4;
 
 inline Point position(const Keypoint& k) { return {k.x, k.y}; }
-inline Point direction(const Keypoint& k) { return {std::cos(k.angle), std::sin(k.angle)}; }
+
+// The cosine and the sine of its angle, to within 0.001. The series of half the angle vectorise.
+inline Point direction(const Keypoint& k) {
+  constexpr float kRounding = 3 << 22;  // a float this large has no fraction
+  const float turns = k.angle / static_cast<float>(2 * kPi),
+              whole = (turns + kRounding) - kRounding;
+  const float x = static_cast<float>(kPi) * (turns - whole), xx = x * x;
+  const float sine = x * (1 - xx / 6 * (1 - xx / 20 * (1 - xx / 43.5F)));
+  const float cosine = 1 - xx / 2 * (1 - xx / 12 * (1 - xx / 30 * (1 - xx / 57.5F)));
+  return {cosine * cosine - sine * sine, 2 * sine * cosine};
+}
 
 }  // namespace cvpattern

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
-#include <unordered_set>
+#include <utility>
 
 #include "geometry/fitting.h"
 
@@ -12,8 +12,31 @@ namespace {
 
 constexpr int kCell = 16;
 
-std::uint64_t place(const Keypoint& k) {
-  return static_cast<std::uint64_t>(std::llround(k.x) * 1000003 + std::llround(k.y));
+// The pixels that keypoints lie in, as an open hash table.
+class UsedPlaces {
+ public:
+  explicit UsedPlaces(std::size_t most) : slots_(2 * most + 1, kFree) {}
+
+  // False if it was used before.
+  bool take(const Keypoint& k) {
+    const auto place = static_cast<std::uint32_t>(Grid(kMaxSide, kMaxSide, 1).cell(position(k)));
+    std::size_t slot = std::uint64_t{place * 2654435761U} * slots_.size() >> 32;
+    while (slots_[slot] != kFree && slots_[slot] != place)
+      slot = slot + 1 == slots_.size() ? 0 : slot + 1;
+    return std::exchange(slots_[slot], place) == kFree;
+  }
+
+ private:
+  static constexpr int kMaxSide = 1 << 15;
+  static constexpr std::int64_t kFree = -1;
+  std::vector<std::int64_t> slots_;
+};
+
+std::vector<Point> directions_of(const Picture& picture) {
+  std::vector<Point> directions(picture.keypoints.size());
+  for (std::size_t i = 0; i < directions.size(); ++i)
+    directions[i] = direction(picture.keypoints[i]);
+  return directions;
 }
 
 }  // namespace
@@ -23,7 +46,10 @@ GuidedMatcher::GuidedMatcher(const Picture& a, const Picture& b, const MatchingO
       b_(b),
       options_(options),
       grid_(b.pixels.width, b.pixels.height, kCell),
-      starts_(grid_.size() + 2) {
+      starts_(grid_.size() + 2),
+      directions_a_(directions_of(a)),
+      directions_b_(directions_of(b)),
+      near_(b.keypoints.size()) {
   // Keypoints outside the image go to an extra first cell, which is never searched.
   for (const Keypoint& k : b.keypoints) ++starts_[grid_.cell(position(k)) + 1];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
@@ -44,7 +70,7 @@ std::int32_t GuidedMatcher::distance(int feature, int other, Variant variant) co
   return squared_distance(changed, b_.descriptors[other]);
 }
 
-FeatureMatch GuidedMatcher::best_match(int feature, Window window, const Matrix2& linear,
+FeatureMatch GuidedMatcher::best_match(int feature, Disc window, const Matrix2& linear,
                                        Variant variant) const {
   FeatureMatch best{feature, -1, options_.unrelated};
   const Keypoint& own = a_.keypoints[feature];
@@ -57,32 +83,43 @@ FeatureMatch GuidedMatcher::best_match(int feature, Window window, const Matrix2
   const int left = index(window.centre.x - radius, grid_.columns);
   const int right = index(window.centre.x + radius, grid_.columns);
   const int bottom = index(window.centre.y + radius, grid_.rows);
+  std::size_t count = 0;  // gathered without branches, which could not be predicted
   for (int row = index(window.centre.y - radius, grid_.rows); row <= bottom; ++row) {
     const int first = row * grid_.columns + 1;
-    for (int i = starts_[first + left]; i < starts_[first + right + 1]; ++i) {
+    for (int i = starts_[first + left], end = starts_[first + right + 1]; i < end; ++i) {
       const auto& [k, other] = members_[i];
       const float ratio =
           std::max(k.scale, size) - options_.max_scale_ratio * std::min(k.scale, size);
-      if (std::max(squared_norm(position(k) - window.centre) - radius * radius, ratio) > 0)
-        continue;
-      // Orientations are gradients, which go back from b to a by the transpose.
-      const Point back = (variant.inverted ? -1.F : 1.F) * linear.transposed()(direction(k));
-      if (dot(back, direction(own)) < options_.min_cosine * norm(back)) continue;
-      const std::int32_t apart = distance(feature, other, variant);
-      const std::int32_t limit =
-          std::max({a_.isolation[feature], b_.isolation[other], options_.same_feature});
-      if (apart < std::min(limit, best.distance)) best = {feature, other, apart};
+      near_[count] = other;
+      count += std::max(squared_norm(position(k) - window.centre) - radius * radius, ratio) <= 0;
     }
+  }
+  for (const int other : Span<int>(near_.data(), count)) {
+    // Orientations are gradients, which go back from b to a by the transpose.
+    const Point back = (variant.inverted ? -1.F : 1.F) * linear.transposed()(directions_b_[other]);
+    if (dot(back, directions_a_[feature]) < options_.min_cosine * norm(back)) continue;
+    const std::int32_t apart = distance(feature, other, variant);
+    const std::int32_t limit =
+        std::max({a_.isolation[feature], b_.isolation[other], options_.same_feature});
+    if (apart < std::min(limit, best.distance)) best = {feature, other, apart};
   }
   return best;
 }
 
 std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant variant,
-                                               const std::function<Window(Point)>& window) const {
+                                               Disc within,
+                                               const std::function<Disc(Point)>& window) const {
+  std::vector<int> features(a_.keypoints.size());
+  std::size_t count = 0;
+  for (int feature = 0; feature < static_cast<int>(features.size()); ++feature) {
+    features[count] = feature;
+    count += squared_norm(position(a_.keypoints[feature]) - within.centre) <=
+             within.radius * within.radius;
+  }
   std::vector<FeatureMatch> matches;
-  for (int feature = 0; feature < static_cast<int>(a_.keypoints.size()); ++feature) {
+  for (const int feature : Span<int>(features.data(), count)) {
     const Point p = position(a_.keypoints[feature]);
-    const Window where = window(p);
+    const Disc where = window(p);
     if (!(where.radius > 0) || grid_.cell(where.centre) < 0) continue;
     const FeatureMatch best = best_match(feature, where, b_from_a.jacobian(p), variant);
     if (best.b >= 0) matches.push_back(best);
@@ -90,13 +127,10 @@ std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant 
   std::sort(matches.begin(), matches.end(), [](const FeatureMatch& m, const FeatureMatch& n) {
     return std::tie(m.distance, m.a) < std::tie(n.distance, n.a);
   });
-  std::unordered_set<std::uint64_t> used_a, used_b;
+  UsedPlaces used_a(matches.size()), used_b(matches.size());
   std::vector<FeatureMatch> distinct;
   for (const FeatureMatch& m : matches) {
-    if (used_a.insert(place(a_.keypoints[m.a])).second &&
-        used_b.insert(place(b_.keypoints[m.b])).second) {
-      distinct.push_back(m);
-    }
+    if (used_a.take(a_.keypoints[m.a]) && used_b.take(b_.keypoints[m.b])) distinct.push_back(m);
   }
   return distinct;
 }
@@ -111,13 +145,13 @@ Consensus GuidedMatcher::grow(const Proposal& proposal,
   float radius = proposal.radius;
   for (int round = 0; round < options_.rounds; ++round) {
     // Beyond its support the map is a guess, whose error grows with the distance.
-    const float limit = 2 * radius + options_.first_reach;
-    const std::vector<FeatureMatch> loose = match(found.b_from_a, variant, [&](Point p) -> Window {
-      if (squared_norm(p - centre) > limit * limit) return {};
-      const float beyond = std::max(norm(p - centre) - options_.trusted * radius, 0.F);
-      return {found.b_from_a(p),
-              tolerance + std::min(options_.slack * beyond, options_.max_slack) * scale};
-    });
+    const Disc reach{centre, 2 * radius + options_.first_reach};
+    const std::vector<FeatureMatch> loose =
+        match(found.b_from_a, variant, reach, [&](Point p) -> Disc {
+          const float beyond = std::max(norm(p - centre) - options_.trusted * radius, 0.F);
+          return {found.b_from_a(p),
+                  tolerance + std::min(options_.slack * beyond, options_.max_slack) * scale};
+        });
     const std::vector<Match> points = positions(loose);
     const Matrix3 map = refine_homography(found.b_from_a, points, tolerance);
     std::vector<FeatureMatch> tight;

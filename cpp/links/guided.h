@@ -21,8 +21,7 @@ struct Consensus {
   std::vector<FeatureMatch> matches;
 };
 
-// Where to look for a feature of a.
-struct Window {
+struct Disc {
   Point centre;
   float radius = 0;  // 0: nowhere
 };
@@ -31,10 +30,11 @@ class GuidedMatcher {
  public:
   GuidedMatcher(const Picture& a, const Picture& b, const MatchingOptions& options);
 
-  // For each feature of a, the best of b within window(position) whose scale and orientation suit
-  // the map. No position is used twice, though SIFT gives many several orientations.
-  std::vector<FeatureMatch> match(const Matrix3& b_from_a, Variant variant,
-                                  const std::function<Window(Point)>& window) const;
+  // For each feature of a `within`, the best of b within window(position) whose scale and
+  // orientation suit the map. No position is used twice, though SIFT gives many several
+  // orientations.
+  std::vector<FeatureMatch> match(const Matrix3& b_from_a, Variant variant, Disc within,
+                                  const std::function<Disc(Point)>& window) const;
 
   // Alternates matching and fitting, outwards from a proposal, until no more matches come or
   // those so far make it `pointless` to go on.
@@ -44,13 +44,15 @@ class GuidedMatcher {
 
  private:
   std::int32_t distance(int feature, int other, Variant variant) const;
-  FeatureMatch best_match(int feature, Window window, const Matrix2& linear, Variant variant) const;
+  FeatureMatch best_match(int feature, Disc window, const Matrix2& linear, Variant variant) const;
 
   const Picture &a_, &b_;
   const MatchingOptions& options_;
   Grid grid_;                                      // over b
   std::vector<int> starts_;                        // of each cell's run in members_
   std::vector<std::pair<Keypoint, int>> members_;  // with their numbers, cell by cell
+  std::vector<Point> directions_a_, directions_b_;
+  mutable std::vector<int> near_;  // room for the features of b in one window
 };
 
 }  // namespace cvpattern

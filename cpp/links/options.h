@@ -29,11 +29,11 @@ struct MatchingOptions {
 
 struct SignificanceOptions {
   // Burstiness (Jégou, Douze and Schmid 2009): letters, bricks and windows match their own kind.
-  std::int32_t bursty_isolation = 230 * 230;  // squared distance of such a feature's look-alikes
+  std::int32_t bursty_isolation = 245 * 245;  // squared distance of such a feature's look-alikes
   double bursty_share = 0.4;  // of a link's matches, from which they are discounted,
   double bursty_span = 0.45;  // down to nothing at this much more
   // Squared distances between matches that count as one: twice the match's own, within these.
-  std::int32_t min_alike = 130 * 130, max_alike = 200 * 200;
+  std::int32_t min_alike = 160 * 160, max_alike = 220 * 220;
   float same_orientation = 0.94F;  // cosine: 20 degrees
   std::size_t sample = 128;        // matches compared with each other: bounds a quadratic step
 
@@ -150,6 +150,21 @@ struct SmoothOptions {
       15;  // different strips reached 13, and must not join a pattern as weak links
 };
 
+// Between scans, which glow on a black ground. Errors are in the pixels that patches are made of.
+struct ScanOptions {
+  int black = 24;                 // grey level of that ground, at most, with its noise
+  int samples = 32;               // along each side of the frame, of which most must be black
+  int dark_sides = 3;             // a neck leaves by one, and the bars of a film take only two
+  float max_stretch = 1.25F;      // scans have one view: under a map with more, this is a solid,
+  std::size_t sure_corners = 60;  // if the map rests on this many
+  int rounds = 4;                 // of fitting a fundamental matrix,
+  double inliers = 0.75;          // each to this share of the corners
+  // Copies leave 0.03 to 0.08, most solids under 0.15, and the two halves of one brain over 0.2.
+  // Less is allowed by the second, if all the patches between the corners differ.
+  float max_deformation = 0.2F, per_differing = 0.25F;
+  float pasted = 0.05F;  // differing, of a flat link that holds beside a larger one of look-alikes
+};
+
 // Within one picture. Cells are the squares of a GrainLikeness, at the octave where a clone was
 // proposed. Tones are those of the grain.
 struct CloneOptions {
@@ -205,6 +220,7 @@ struct CloneOptions {
 struct LinkOptions {
   CloneOptions clones;
   SmoothOptions smooth;
+  ScanOptions scans;
   FrameOptions frames;
   MatchingOptions matching;
   FloodOptions flood;

@@ -4,6 +4,7 @@
 
 #include "common/quantile.h"
 #include "geometry/fitting.h"
+#include "links/scans.h"
 #include "links/significance.h"
 
 namespace cvpattern {
@@ -32,8 +33,19 @@ bool PixelCheck::passes(TrackedLink& link) {
   auto found =
       find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, seeds_of(link), task, options_.flood);
   if (!found) return false;
+  const bool scans = is_scan(a_, options_.scans) && is_scan(b_, options_.scans);
+  if (scans && are_look_alikes(*found, options_.scans)) {
+    alike_corners_ = std::max(alike_corners_, found->inside.corners);
+    return false;
+  }
   adopt(*found, link);
   return true;
+}
+
+bool PixelCheck::is_of_look_alikes(const TrackedLink& link) const {
+  const bool pasted =
+      link.model != Model::kFundamental && link.evidence.differing < options_.scans.pasted;
+  return link.patches && link.patches->corners < alike_corners_ && !pasted;
 }
 
 // Wherever a map lays one text on another, some letters meet their like. Only rare features show
@@ -71,7 +83,7 @@ void PixelCheck::adopt(const Agreement& found, TrackedLink& link) const {
 // Matches the features again, within the region alone and where the patches were found.
 void PixelCheck::rematch(TrackedLink& link) const {
   const Grid grid = a_.grid();
-  std::vector<Window> offsets(grid.size());
+  std::vector<Disc> offsets(grid.size());
   const float scale = link.b_from_a.jacobian(centroid(link.matches).a).scale();
   for (const int cell : link.region_a)
     offsets[cell].radius = options_.matching.tolerance * std::max(scale, 1.F);
@@ -85,7 +97,7 @@ void PixelCheck::rematch(TrackedLink& link) const {
       }
     }
   }
-  link.features = matcher_.match(link.b_from_a, link.variant, [&](Point p) -> Window {
+  link.features = matcher_.match(link.b_from_a, link.variant, {{}, INFINITY}, [&](Point p) -> Disc {
     const int cell = grid.cell(p);
     if (cell < 0 || offsets[cell].radius == 0) return {};
     return {link.b_from_a(p) + offsets[cell].centre, offsets[cell].radius};

@@ -21,6 +21,8 @@ class PixelCheck {
   // Spreads from the link's matches, under its map, and replaces both with what the pixels show.
   // Sets its regions, model and evidence, but for the surprise. False if hardly a patch agrees.
   bool passes(TrackedLink& link);
+  // Whether a link that passed is only a piece of what other proposals showed to be look-alikes.
+  bool is_of_look_alikes(const TrackedLink& link) const;
 
  private:
   std::vector<Match> seeds_of(const TrackedLink& link) const;
@@ -31,6 +33,7 @@ class PixelCheck {
   const GuidedMatcher& matcher_;
   const LinkOptions& options_;
   Pyramid pyramid_a_, pyramid_b_;
+  int alike_corners_ = 0;  // of the largest link that failed as one of look-alikes
 };
 
 }  // namespace cvpattern

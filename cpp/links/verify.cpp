@@ -133,7 +133,8 @@ class PairVerifier {
                      [&](const Link& l, const Link& m) { return strength(l) > strength(m); });
     // A compromise between two motions may have come first. It would join them.
     for (TrackedLink& link : std::exchange(links_, {})) {
-      if (!redundant(link.matches, link.variant)) links_.push_back(std::move(link));
+      if (!redundant(link.matches, link.variant) && !pixels_.is_of_look_alikes(link))
+        links_.push_back(std::move(link));
     }
     if (within_) {
       links_ = separate_copies(a_, links_, options_.repeats);

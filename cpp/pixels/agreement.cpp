@@ -79,11 +79,14 @@ class Flood {
     for (const int cell : firm) {
       const Match track{grid_.centre(cell), cells_[cell].patch.b};
       found.tracks.push_back(track);
+      if (cells_[cell].patch.likeness != Likeness::kCorner) continue;
+      found.corners.push_back(track);
       const float allowed =
           options_.off_plane * (1 << level_) * b_from_a_.jacobian(track.a).scale();
-      missed += cells_[cell].patch.likeness == Likeness::kCorner && norm(offset(cell)) > allowed;
+      missed += norm(offset(cell)) > allowed;
     }
     found.off_plane = static_cast<float>(missed) / corners_;
+    found.pixel = 1 << level_;
     found.b_from_a = b_from_a_;
     found.ground = ground_share(a_.level(0), b_.level(0), found.tracks);
     found.blocks = block_share(a_.level(0), b_.level(0), found.tracks);
@@ -199,15 +202,21 @@ class Flood {
     const int every = 1 + static_cast<int>(std::sqrt(grid_.size() / options_.outside_samples));
     Box box;
     for (const Point p : hull.corners()) box.add(p);
-    for (int cell = 0; cell < grid_.size(); ++cell) {
+    std::vector<char> inside(grid_.size());
+    const int first = std::max(grid_.cell(box.low), 0), last = grid_.cell(box.high);
+    for (int cell = first; cell <= last; ++cell) {
       const Point p = grid_.centre(cell);
-      if (box.holds(p) && hull.distance(p) < 0.3F * grid_.side) {
-        if (cells_[cell].reach == 0) examine(cell);
-        enclosed.push_back(cell);
-        count(cells_[cell].patch.likeness, 1, found.inside);
-      } else if (cell % grid_.columns % every == every / 2 &&
-                 cell / grid_.columns % every == every / 2) {
-        count(compare(cell, b_from_a_(p)).likeness, every * every, outside_);
+      if (!box.holds(p) || hull.distance(p) >= 0.3F * grid_.side) continue;
+      if (cells_[cell].reach == 0) examine(cell);
+      enclosed.push_back(cell);
+      inside[cell] = 1;
+      count(cells_[cell].patch.likeness, 1, found.inside);
+    }
+    for (int row = every / 2; row < grid_.rows; row += every) {
+      for (int column = every / 2; column < grid_.columns; column += every) {
+        const int cell = row * grid_.columns + column;
+        if (inside[cell] == 0)
+          count(compare(cell, b_from_a_(grid_.centre(cell))).likeness, every * every, outside_);
       }
     }
     return enclosed;
@@ -307,6 +316,7 @@ std::optional<Agreement> find_agreement(Pyramid& a, Pyramid& b, const Matrix3& b
     found->b_from_a = found->b_from_a.inverse();
     std::swap(found->region_a, found->region_b);
     for (Match& track : found->tracks) std::swap(track.a, track.b);
+    for (Match& corner : found->corners) std::swap(corner.a, corner.b);
   }
   return found;
 }

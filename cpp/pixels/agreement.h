@@ -28,8 +28,10 @@ struct FloodTask {
 struct Agreement {
   Matrix3 b_from_a;  // refitted to the patches, to a fraction of a pixel
   Region region_a, region_b;
-  std::vector<Match> tracks;  // the centres of the agreeing patches
-  PatchCounts inside;         // the convex hull of those
+  std::vector<Match> tracks;   // the centres of the agreeing patches
+  std::vector<Match> corners;  // those of them that fix a position
+  float pixel = 1;             // of the patches, in those of the image that shows them smaller
+  PatchCounts inside;          // the convex hull of those
   float differing = 0, elsewhere = 0, ground = 0, contrast = 0;  // see Evidence
   float blocks = 0;                                              // see block_share
   float off_plane = 0;  // the share of corners that the homography misses: relief or parallax

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/sums.h"
+
 namespace cvpattern {
 namespace {
 
@@ -12,6 +14,13 @@ constexpr float kDamping = 0.03F;    // share of the slopes' energy: keeps an ed
 constexpr float kLeastLeft = 0.05F;  // added to 1 - correlation: no square is wholly certain
 constexpr float kIndependent = 16;   // values in a square of grain
 
+using Square = std::array<float, std::size_t{kLikenessSide} * kLikenessSide>;
+
+Matrix2 structure_of(const Square& dx, const Square& dy) {
+  const float xy = inner(dx, dy);
+  return {inner(dx, dx) + kTiny, xy, xy, inner(dy, dy) + kTiny};
+}
+
 float along(const Matrix2& tensor, Point direction) { return dot(direction, tensor(direction)); }
 
 }  // namespace
@@ -21,27 +30,31 @@ GrainLikeness compare_grain(const Plane& plane, Point centre, const Matrix3& map
   const int left = static_cast<int>(corner.x), top = static_cast<int>(corner.y);
   if (left < 0 || top < 0 || left + kSide > plane.width || top + kSide > plane.height) return {};
   const Matrix2 linear = map.jacobian(corner);
-  std::array<std::array<float, kSide>, kSide> b{};
+  std::array<std::array<float, kSide>, kSide> other;
   for (int y = 0; y < kSide; ++y) {
-    for (int x = 0; x < kSide; ++x) b[y][x] = plane(there + linear({1.F * x, 1.F * y})).value;
+    for (int x = 0; x < kSide; ++x) other[y][x] = plane(there + linear({1.F * x, 1.F * y})).value;
   }
-  float aa = kTiny, bb = kTiny, ab = 0, ll = kTiny, la = 0, lb = 0, square = 0;
-  Matrix2 slopes_a{kTiny, 0, 0, kTiny}, slopes_b = slopes_a, slopes_ab{0, 0, 0, 0};
-  Point pull_a, pull_b;
-  for (int y = 1; y < kSide - 1; ++y) {
-    const float* a = plane.row(top + y) + left;
-    for (int x = 1; x < kSide - 1; ++x) {
-      const Point g = 0.5F * Point{a[x + 1] - a[x - 1], a[x + plane.width] - a[x - plane.width]};
-      const Point h = 0.5F * Point{b[y][x + 1] - b[y][x - 1], b[y + 1][x] - b[y - 1][x]};
-      aa += a[x] * a[x], bb += b[y][x] * b[y][x], ab += a[x] * b[y][x];
-      const float l = a[x - 1] + a[x + 1] + a[x - plane.width] + a[x + plane.width] - 4 * a[x];
-      ll += l * l, la += l * a[x], lb += l * b[y][x];
-      square += squared_norm(g) - 8 * g.x * g.x * g.y * g.y / (squared_norm(g) + kTiny);
-      slopes_a = slopes_a + outer(g, g), slopes_b = slopes_b + outer(h, h);
-      slopes_ab = slopes_ab + outer(g, h);
-      pull_a = pull_a + a[x] * g, pull_b = pull_b + b[y][x] * g;
+  Square a, b, gx, gy, hx, hy, l, squareness;  // the values, their slopes, and a's Laplacian
+  for (int y = 1, i = 0; y < kSide - 1; ++y) {
+    const float *own = plane.row(top + y) + left, *up = own - plane.width,
+                *down = own + plane.width;
+    for (int x = 1; x < kSide - 1; ++x, ++i) {
+      a[i] = own[x], gx[i] = 0.5F * (own[x + 1] - own[x - 1]), gy[i] = 0.5F * (down[x] - up[x]);
+      l[i] = own[x - 1] + own[x + 1] + up[x] + down[x] - 4 * own[x];
+      b[i] = other[y][x], hx[i] = 0.5F * (other[y][x + 1] - other[y][x - 1]);
+      hy[i] = 0.5F * (other[y + 1][x] - other[y - 1][x]);
     }
   }
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    const float xx = gx[i] * gx[i], yy = gy[i] * gy[i];
+    squareness[i] = xx + yy - 8 * xx * yy / (xx + yy + kTiny);
+  }
+  const float aa = inner(a, a) + kTiny, bb = inner(b, b) + kTiny, ab = inner(a, b);
+  const float ll = inner(l, l) + kTiny, la = inner(l, a), lb = inner(l, b),
+              square = sum_of(squareness);
+  const Matrix2 slopes_a = structure_of(gx, gy), slopes_b = structure_of(hx, hy);
+  const Matrix2 slopes_ab{inner(gx, hx), inner(gx, hy), inner(gy, hx), inner(gy, hy)};
+  const Point pull_a{inner(a, gx), inner(a, gy)}, pull_b{inner(b, gx), inner(b, gy)};
   const float gain = std::sqrt(aa / bb), undone = std::clamp(gain, 1 / kMaxGain, kMaxGain);
   const Matrix2 both = slopes_a + gain * gain * slopes_b;
   if (std::isnan(both.determinant())) return {};

@@ -46,4 +46,13 @@ struct FloodOptions {
   float outside_samples = 120;  // patches that estimate what differs beyond the region
 };
 
+// Edges are compared in windows of 5 x 5 pixels. Energies are those of Sobel's gradients.
+struct EdgeOptions {
+  float likeness = 0.8F;  // correlation of the gradients, for an edge to be shared
+  // The least energy that a window counts with: that of noise, plus this share of the region's
+  // mean.
+  float noise = 20, shadow = 0.02F;
+  int min_near = 12;  // shared pixels among 9 x 9: unrelated edges line up, but not for long
+};
+
 }  // namespace cvpattern

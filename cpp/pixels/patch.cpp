@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "common/compiler.h"
+#include "common/sums.h"
 #include "search/kernel.h"
 
 namespace cvpattern {
@@ -14,16 +15,7 @@ constexpr int kArea = kPatchSide * kPatchSide;
 constexpr float kHalf = (kPatchSide - 1) / 2.F;
 
 using Patch = std::array<float, kArea>;
-
-// Sums in a fixed order that the compiler can vectorise.
-float inner(const Patch& p, const Patch& q) {
-  std::array<float, 8> lanes{};
-  for (int i = 0; i < kArea; i += 8) {
-    for (int j = 0; j < 8; ++j) lanes[j] += p[i + j] * q[i + j];
-  }
-  return ((lanes[0] + lanes[4]) + (lanes[1] + lanes[5])) +
-         ((lanes[2] + lanes[6]) + (lanes[3] + lanes[7]));
-}
+using PatchBytes = std::array<std::uint8_t, kArea>;
 
 // The constant and the two ramps: orthogonal, and each of the ramps is a coordinate.
 struct Basis {
@@ -66,21 +58,34 @@ bool sample(Pixels image, Point centre, const Matrix2& axes, Patch& patch) {
     down[i] = p.y - y;
     offsets[i] = y * image.width + x;
   }
-  std::array<std::uint32_t, kArea> quads;
+  std::array<std::uint16_t, kArea> uppers, lowers;  // each two pixels, the left in the low byte
   for (int i = 0; i < kArea; ++i) {
     const std::uint8_t *upper = image.data + offsets[i], *lower = upper + image.width;
-    quads[i] = (upper[0] | upper[1] << 8U) | static_cast<std::uint32_t>(lower[0] | lower[1] << 8U)
-                                                 << 16U;
+    uppers[i] = upper[0] | upper[1] << 8;
+    lowers[i] = lower[0] | lower[1] << 8;
   }
   int hidden = 0;
   for (int i = 0; i < kArea; ++i) {
-    const auto byte = [&](unsigned shift) { return static_cast<int>(quads[i] >> shift & 255U); };
-    const float upper = byte(0) + right[i] * (byte(8) - byte(0));
-    const float lower = byte(16) + right[i] * (byte(24) - byte(16));
+    const auto between = [&](int two) {
+      return (two & 255) + right[i] * ((two >> 8) - (two & 255));
+    };
+    const float upper = between(uppers[i]), lower = between(lowers[i]);
     patch[i] = upper + down[i] * (lower - upper);
-    hidden |= byte(0) == 0;
+    hidden |= (uppers[i] & 255) == 0;
   }
   return hidden == 0;
+}
+
+// Gathered first, so that one long loop converts them.
+PatchBytes bytes_at(Pixels image, int left, int top) {
+  PatchBytes bytes;
+  for (int y = 0, i = 0; y < kPatchSide; ++y, i += kPatchSide)
+    std::memcpy(&bytes[i], image.row(top + y) + left, kPatchSide);
+  return bytes;
+}
+
+void halve_difference(const PatchBytes& p, const PatchBytes& q, Patch& half) {
+  for (int i = 0; i < kArea; ++i) half[i] = 0.5F * (p[i] - q[i]);
 }
 
 // The length of the first moment of the gradients' energy.
@@ -98,19 +103,11 @@ PatchMatch compare(Pixels a, int left, int top, Pixels b, Point guess, const Mat
   }
   Patch own, other, dx, dy;
   if (!sample(b, guess, axes, other)) return result;
-  // Gathered first, so that one long loop converts them.
-  std::array<std::array<std::uint8_t, kArea>, 5> shifted;
-  const std::array<int, 5> steps{0, 1, -1, a.width, -a.width};
-  for (std::size_t n = 0; n < steps.size(); ++n) {
-    for (int y = 0, i = 0; y < kPatchSide; ++y, i += kPatchSide)
-      std::memcpy(&shifted[n][i], a.row(top + y) + left + steps[n], kPatchSide);
-  }
+  const PatchBytes bytes = bytes_at(a, left, top);
   int hidden = 0;
   for (int i = 0; i < kArea; ++i) {
-    own[i] = shifted[0][i];
-    dx[i] = 0.5F * (shifted[1][i] - shifted[2][i]);
-    dy[i] = 0.5F * (shifted[3][i] - shifted[4][i]);
-    hidden |= shifted[0][i] == 0;
+    own[i] = bytes[i];
+    hidden |= bytes[i] == 0;
   }
   if (hidden != 0) return result;
   remove_shading(own);
@@ -128,6 +125,10 @@ PatchMatch compare(Pixels a, int left, int top, Pixels b, Point guess, const Mat
     return result;
   }
 
+  float correlation = sign * inner(own, other) / (own_length * other_length);
+  if (correlation < options.hopeless) return result;
+  halve_difference(bytes_at(a, left + 1, top), bytes_at(a, left - 1, top), dx);
+  halve_difference(bytes_at(a, left, top + 1), bytes_at(a, left, top - 1), dy);
   remove_shading(dx);
   remove_shading(dy);
   const float xy = inner(dx, dy);
@@ -136,10 +137,8 @@ PatchMatch compare(Pixels a, int left, int top, Pixels b, Point guess, const Mat
   const Matrix2 solve = (structure + options.damping * trace * Matrix2{}).inverse();
   const Point own_slope{inner(dx, own), inner(dy, own)};
   Point shift;
-  float correlation = 0;
-  for (int step = 0;; ++step) {
-    correlation = sign * inner(own, other) / (own_length * other_length);
-    if (correlation < options.hopeless + options.hopeless_step * std::min(step, 2)) break;
+  for (int step = 0; correlation >= options.hopeless + options.hopeless_step * std::min(step, 2);
+       ++step) {
     const float gain = sign * own_length / other_length;
     const Point move = solve(own_slope - gain * Point{inner(dx, other), inner(dy, other)});
     shift = shift + move;
@@ -150,6 +149,7 @@ PatchMatch compare(Pixels a, int left, int top, Pixels b, Point guess, const Mat
     if (!sample(b, guess + axes(shift), axes, other)) return {Likeness::kUnseen, guess, {}};
     remove_shading(other);
     other_length = std::sqrt(inner(other, other)) + 1e-6F;
+    correlation = sign * inner(own, other) / (own_length * other_length);
   }
   if (correlation < options.agreement) {
     if (correlation >= options.disagreement) result.likeness = Likeness::kNeutral;
@@ -164,10 +164,16 @@ PatchMatch compare(Pixels a, int left, int top, Pixels b, Point guess, const Mat
 }
 
 #if defined(CVPATTERN_X86_64)
-// The same sums in the same order, eight at a time.
+// The same sums in the same order, eight or sixteen at a time.
 template <class... Arguments>
 CVPATTERN_TARGET("avx2")
 CVPATTERN_FLATTEN PatchMatch compare_avx2(const Arguments&... arguments) {
+  return compare(arguments...);
+}
+
+template <class... Arguments>
+CVPATTERN_TARGET("avx512f,avx512bw")
+CVPATTERN_FLATTEN PatchMatch compare_avx512(const Arguments&... arguments) {
   return compare(arguments...);
 }
 #endif
@@ -177,8 +183,9 @@ CVPATTERN_FLATTEN PatchMatch compare_avx2(const Arguments&... arguments) {
 PatchMatch compare_patch(Pixels a, int left, int top, Pixels b, Point guess, const Matrix2& axes,
                          bool inverted, const PatchOptions& options) {
 #if defined(CVPATTERN_X86_64)
-  static const bool avx2 = search::uses_avx2();
-  if (avx2) return compare_avx2(a, left, top, b, guess, axes, inverted, options);
+  static const int bits = search::x86_vector_bits();
+  if (bits == 512) return compare_avx512(a, left, top, b, guess, axes, inverted, options);
+  if (bits == 256) return compare_avx2(a, left, top, b, guess, axes, inverted, options);
 #endif
   return compare(a, left, top, b, guess, axes, inverted, options);
 }

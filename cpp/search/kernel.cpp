@@ -76,6 +76,9 @@ const Kernel& active_kernel() {
   return kernel;
 }
 
-bool uses_avx2() { return std::string(active_kernel().name).rfind("avx", 0) == 0; }
+int x86_vector_bits() {
+  const std::string name = active_kernel().name;
+  return name == "avx512" ? 512 : name == "avx2" ? 256 : 0;
+}
 
 }  // namespace cvpattern::search

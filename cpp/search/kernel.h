@@ -71,7 +71,7 @@ std::vector<Kernel> supported_kernels();
 // The fastest one, or the one that the environment variable CVPATTERN_SIMD names. Throws
 // std::invalid_argument if that is not supported.
 const Kernel& active_kernel();
-// Whether the active kernel needs AVX2, so that other loops may use it too.
-bool uses_avx2();
+// 512 or 256 if the active kernel needs AVX-512 or AVX2, so that other loops may use it too; or 0.
+int x86_vector_bits();
 
 }  // namespace cvpattern::search

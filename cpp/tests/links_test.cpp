@@ -162,5 +162,12 @@ TEST(Links, TheScoreCountsTheCollection) {
   EXPECT_DOUBLE_EQ(link_score({30}, 1000000), 18);
 }
 
+TEST(Links, DirectionsAreThoseOfTheLibrary) {
+  for (int step = -1000; step < 2000; ++step) {
+    const float angle = 0.01F * step;
+    EXPECT_LT(norm(direction({0, 0, 1, angle}) - Point{std::cos(angle), std::sin(angle)}), 0.001);
+  }
+}
+
 }  // namespace
 }  // namespace cvpattern

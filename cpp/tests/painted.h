@@ -25,7 +25,7 @@ struct Painted {
   }
 
   Pixels pixels() const { return {greys.data(), width, height}; }
-  Picture picture() const { return {{}, {}, {}, pixels(), false, true, pixels()}; }
+  Picture picture() const { return {{}, {}, {}, pixels(), false, true, false, pixels()}; }
 };
 
 // Around 0, with a deviation of 1 before the blur.

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from .._util.arrays import Bytes, Doubles, Floats, Ints
 
-_Picture = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None, bool, bool]
+_Picture = tuple[Floats, Bytes, Ints, tuple[int, int], Bytes | None, bool, bool, bool]
 _Link = tuple[int, int, int, int, Doubles, Floats, Ints, Ints, NDArray[Any]]
 _Instance = tuple[int, Ints, int, Doubles, float]
 _PatternLink = tuple[_Link, int, int, float]
@@ -49,4 +49,5 @@ def verify(
 def group(
     sizes: Sequence[tuple[int, int]], links: Sequence[_Link], features: int, /
 ) -> list[tuple[float, list[_Instance], list[_PatternLink]]]: ...
+def shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes, /) -> Bytes: ...
 def snap(polygon: Floats, pixels: Bytes, reach: float, /) -> Floats: ...

@@ -9,7 +9,6 @@ from .._util.warnings import warn
 from ..layout.cutting import cut_working
 from ..layout.cuttings import Role
 from ..reading.hiding import smoothed_over, untouched
-from ..reading.working import WorkingImage
 from ..runtime import Runner
 from . import catalogue
 from .contents import (
@@ -66,23 +65,14 @@ def _upgraded(
         return lambda db: None
     with database.decoding():
         stored = summarised(digest, *row)
-    if summary_of(stored.summaries[0]).placing.role is Role.PHOTO and (
-        content := _remade(working_of(stored.pixels, 0), detail, digest in masked)
-    ):
-        return partial(_exchange, digest, content)
-    return partial(write_summaries, content=stored)
-
-
-def _remade(image: WorkingImage, detail: str, masked: bool) -> Content | None:
-    """None if it is as it should be."""
+    if summary_of(stored.summaries[0]).placing.role is not Role.PHOTO:
+        return partial(write_summaries, content=stored)
+    image = working_of(stored.pixels, 0)
     # A masked image may share the picture of one that has no mask.
-    if masked and image.allowed is not None:
+    if digest in masked and image.allowed is not None:
         allowed = untouched(image.allowed, image.full_size, image.size)
         image = replace(image, pixels=smoothed_over(image.pixels, allowed), allowed=allowed)
-    cuttings = cut_working(image, detail)
-    # Descriptors reach across a mask's edge, so those are made anew too.
-    changed = masked or cuttings[0].placing.role is not Role.PHOTO
-    return content_of(cuttings) if changed else None
+    return partial(_exchange, digest, content_of(cut_working(image, detail)))
 
 
 def _exchange(old: bytes, content: Content, db: sqlite3.Connection) -> None:

@@ -21,6 +21,7 @@ class Recipe:
     # the same scale space from 56% of the pixels, in half the time.
     shrink: float
     evened: bool  # whether faint parts get their contrast raised first
+    coarse: bool  # whether descriptors are sampled half as finely, which takes a third of the time
     contrast: float  # OpenCV's threshold
     budget: int  # features for each _AREA of the working size, and for any smaller image
     # OpenCV can keep the features of highest contrast, and describe no others. That is the cheapest
@@ -35,16 +36,18 @@ class Recipe:
 
 
 # The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
-PLAIN = Recipe(shrink=1, evened=False, contrast=0.02, budget=2500)
-QUICK = Recipe(shrink=0.75, evened=True, contrast=0.03, budget=2000)  # the default method's
+PLAIN = Recipe(shrink=1, evened=False, coarse=False, contrast=0.02, budget=2500)
+# The default method's.
+QUICK = Recipe(shrink=0.75, evened=True, coarse=True, contrast=0.03, budget=2000)
 # A page has given up its pictures. Words tell its text from another, and its letters do not.
-TYPE = Recipe(shrink=0.5, evened=True, contrast=0.03, budget=700)
+TYPE = Recipe(shrink=0.5, evened=True, coarse=True, contrast=0.03, budget=700)
 
 _AREA = 310_000  # pixels
 _TILE = 48  # pixels; features are spread over tiles of this side
 _DEVIATION = 40  # grey levels: local contrast is drawn towards this
 _EVENING = 0.72  # 0 leaves the contrast as it is, and 1 makes it equal everywhere
 _MAX_GAIN = 4.5
+_COARSE_BLUR = 0.46  # of σ: half, less what the wider steps of the gradients blur anyway
 
 
 def extract(
@@ -88,24 +91,19 @@ def features_in(image: WorkingImage, name: str) -> Features:
 def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     """(n, 4) keypoints at the working size and their (n, 128) raw descriptors."""
     budget = recipe.budget_for(image)
-    detector = cv2.SIFT.create(
-        0 if recipe.spreads(image) else budget,
-        3,
-        recipe.contrast,
-        10,
-        1.6 * max(recipe.shrink, QUICK.shrink),
-        cv2.CV_8U,
-        True,
-    )
+    sigma = 1.6 * max(recipe.shrink, QUICK.shrink)
+    detector = _sift(0 if recipe.spreads(image) else budget, recipe.contrast, sigma)
     small = (
         max(1, round(recipe.shrink * image.size[0])),
         max(1, round(recipe.shrink * image.size[1])),
     )
     pixels = cv2.resize(image.pixels, small, interpolation=cv2.INTER_CUBIC)
+    pixels = _evened(pixels) if recipe.evened else pixels
     allowed = None if image.allowed is None else cv2.resize(image.allowed, small)
-    found, descriptors = detector.detectAndCompute(
-        _evened(pixels) if recipe.evened else pixels, allowed
-    )
+    if recipe.coarse:
+        found, descriptors = detector.detect(pixels, allowed), None
+    else:
+        found, descriptors = detector.detectAndCompute(pixels, allowed)
     if not found:
         return np.zeros((0, 4)), np.zeros((0, 128), np.uint8)
     size, angle = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "angle"))
@@ -115,7 +113,21 @@ def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     if len(found) > budget:
         contrast = np.fromiter(map(attrgetter("response"), found), float)
         kept = _spread(keypoints, contrast * size, budget)
+    if descriptors is None:
+        chosen = [found[number] for number in kept.tolist()]
+        return keypoints[kept], _coarsely_described(pixels, chosen, sigma)
     return keypoints[kept], np.asarray(descriptors, np.uint8)[kept]
+
+
+def _sift(budget: int, contrast: float, sigma: float) -> cv2.SIFT:
+    return cv2.SIFT.create(budget, 3, contrast, 10, sigma, cv2.CV_8U, True)
+
+
+def _coarsely_described(pixels: MatLike, found: list[cv2.KeyPoint], sigma: float) -> Bytes:
+    """The same windows, sampled an octave further down: from a quarter of the gradients."""
+    for each in found:  # OpenCV packs the layer above the octave, which is a signed byte
+        each.octave = each.octave & 0xFF00 | (each.octave + 1) & 0xFF
+    return np.asarray(_sift(0, 0, _COARSE_BLUR * sigma).compute(pixels, found)[1], np.uint8)
 
 
 def _evened(pixels: MatLike) -> Bytes:

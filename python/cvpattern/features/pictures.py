@@ -108,9 +108,10 @@ class Picture:
     def in_image(self, points: np.ndarray) -> Doubles:
         return np.asarray(points * self.to_image.diagonal()[:2] + self.to_image[:2, 2])
 
-    def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None, bool, bool]:
+    def for_core(self) -> tuple[Floats, Bytes, Ints, Size, Bytes | None, bool, bool, bool]:
         pixels = self.pixels() if self.pixels else None
-        return *self.described(), self.size, pixels, self.placing.typeset, self.smooth
+        printed = self.placing.role not in (Role.PHOTO, Role.PANEL)
+        return *self.described(), self.size, pixels, self.placing.typeset, self.smooth, printed
 
 
 class PixelCache:

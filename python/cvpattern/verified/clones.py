@@ -7,7 +7,6 @@ from functools import partial
 import cv2
 import numpy as np
 
-from .. import neighbours
 from .._core import verified as _core
 from .._util.arrays import Doubles
 from ..features.closer import Closer
@@ -16,7 +15,7 @@ from ..layout.cuttings import Role
 from ..reading import Size
 from ..runtime import Runner
 from . import regions
-from .index import train_partition
+from .index import shard_of
 from .proposing import Proposed, Search, nothing_from
 from .records import MIRRORED, Link, Pattern, Proposals
 
@@ -55,9 +54,7 @@ def _guess(mirror: bool, threads: int, task: tuple[Closer, Size]) -> Proposals:
     closer, size = task
     found = [np.zeros(0, _core.PROPOSAL)]
     for places, waves, descriptors, to_picture in _core.specks(closer(), size):
-        partition = train_partition([descriptors], threads)
-        cells = partition.assign(descriptors, threads=threads)
-        shard = neighbours.Shard(partition, [descriptors], [cells], [0])
+        shard = shard_of([descriptors], [0], Runner(threads))
         for order in (None, _core.MIRRORED_SPECK)[: 1 + mirror]:
             near = shard.search([descriptors], [1], _NEIGHBOURS, permutation=order, threads=threads)
             found.append(

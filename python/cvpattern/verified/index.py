@@ -70,6 +70,12 @@ def _assign_stack(partition: Partition, arrays: Sequence[Bytes]) -> list[Ints]:
     return np.split(cells, np.cumsum([len(array) for array in arrays[:-1]], dtype=int))
 
 
+def shard_of(arrays: Sequence[Bytes], numbers: Sequence[int], runner: Runner) -> Shard:
+    """Of the descriptors of those pictures, with a partition of its own."""
+    partition = train_partition(arrays, runner.threads)
+    return Shard(partition, arrays, list(assign(partition, arrays, runner)), numbers)
+
+
 def distinct(pictures: Sequence[Picture], numbers: Iterable[int]) -> list[int]:
     """In order. Of exact duplicates only the first, so that they cannot crowd out other matches."""
     return sorted({pictures[n].digest: n for n in sorted(numbers, reverse=True)}.values())
@@ -181,8 +187,7 @@ class MemoryIndex(Index):
     def __init__(self, pictures: Sequence[Picture], numbers: Sequence[int], runner: Runner) -> None:
         super().__init__(pictures, listed := distinct(pictures, numbers), runner)
         arrays = [pictures[number].descriptors for number in listed]
-        partition = train_partition(arrays, runner.threads)
-        self._shard = Shard(partition, arrays, list(assign(partition, arrays, runner)), listed)
+        self._shard = shard_of(arrays, listed, runner)
 
     def _block_size(self, features: int, variants: int) -> int:
         return max(min(_FEATURES_AT_ONCE, features // _ROUNDS), _MIN_BLOCK * self._runner.threads)

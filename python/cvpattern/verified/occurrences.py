@@ -1,7 +1,6 @@
 """The patterns of a search as its result gives them: seen from the query, best first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,11 +10,9 @@ from ..features.pictures import Picture
 from ..results import polygons
 from ..runtime import Runner
 from . import regions
-from .outlines import OutlineTask, outline_all, tasks_of
+from .outlines import outline_all, tasks_of
 from .query import Query
 from .records import Instance, Link, Pattern, PatternLink
-
-_OTHERS = 2  # occurrences that are laid over each one, besides the query
 
 
 def from_query(
@@ -48,32 +45,10 @@ def outlines(
     pictures: Sequence[Picture], patterns: Sequence[Pattern], query: Query, runner: Runner
 ) -> list[Doubles]:
     """In order. That of the first pattern's query is its box, and none goes beyond it."""
-    tasks = [task for pattern in patterns for task in _tasks(pictures, pattern)]
+    tasks = [task for pattern in patterns for task in tasks_of(pictures, pattern)]
     instances = [instance for pattern in patterns for instance in pattern.instances]
     drawn = zip(outline_all(tasks[1:], runner), instances[1:], strict=True)
     return [query.frame, *(_clipped(each, query.frame, seen.from_first) for each, seen in drawn)]
-
-
-def _tasks(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
-    """The best other occurrences show the edges that the query's frame cuts off."""
-    asked, *tasks = tasks_of(pictures, pattern)
-    best = [used.link for used in pattern.links[: _OTHERS + 1]]
-    for rank, (task, used) in enumerate(zip(tasks, pattern.links, strict=True)):
-        [to_query] = task.partners
-        others = [
-            replace(
-                to_query,
-                digest=pictures[link.b].digest,
-                size=pictures[link.b].size,
-                pixels=pictures[link.b].pixels,
-                from_own=link.b_from_a @ to_query.from_own,
-                whole=False,
-            )
-            for link in best
-            if link is not used.link
-        ]
-        tasks[rank] = replace(task, partners=(to_query, *others[:_OTHERS]))
-    return [asked, *tasks]
 
 
 def _clipped(outline: Doubles, frame: Doubles, from_frame: Doubles) -> Doubles:

@@ -7,12 +7,13 @@ border and no further, whatever lies behind each, so the outline is drawn around
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from .._core.verified import REGION_CELL, snap
+from .._core.verified import REGION_CELL, shared_edges, snap
 from .._util.arrays import Bytes, Doubles, Floats, Ints
 from ..features.pictures import Picture
 from ..layout.cuttings import Role
@@ -26,17 +27,17 @@ from .clones import clone_outlines
 from .records import MODELS, Instance, Link, Pattern
 
 _PARTNERS = 3  # instances laid over each one
-_LIKENESS = 0.8  # of the gradients in a window, for an edge to be shared
 _CONVEX = 0.82  # a shape that fills this much of its hull is taken to be convex,
 _THIN = 0.45  # and one that fills less than this never is
 _SPARSE = 0.6  # shared edges that span less of the region are too few to outline it
 _LABELS = 0.45  # share of the textured patches of a sparse panel that its labels may take up
+_ALONE = 0.5  # share of its picture from which an instance has no surroundings
 _PER_BATCH = 8
 
 
 @dataclass(frozen=True)
 class Partner:
-    """Another instance, which a link ties to the one being outlined."""
+    """Another instance, which is laid over the one being outlined."""
 
     digest: bytes
     size: Size
@@ -59,30 +60,27 @@ class OutlineTask:
     beside: tuple[Ints, ...]  # the regions of the copies next to it, which agree with it too
     partners: tuple[Partner, ...]  # strongest first
     block: Doubles | None = None  # the outline of its whole woodcut, stamp or clone, if known
+    shortfall: int = 0  # pixels by which the region may end before the thing does
 
 
 def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
-    partners: list[list[Partner]] = [[] for _ in pattern.instances]
-    # Under a link that was cut, the edges of the host line up too. Such a one is a last resort.
-    for link, a, b, _ in sorted(pattern.links, key=lambda used: used.link.cut):
-        whole = link.whole or _fills_panels(pictures, link)
-        for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
-            if len(partners[own]) < (1 if link.cut else _PARTNERS) or whole:
-                picture = pictures[pattern.instances[other].picture]
-                matrix = np.asarray(link.b_from_a if own == a else np.linalg.inv(link.b_from_a))
-                solid = MODELS[link.model] == "fundamental"
-                partners[own].append(
-                    Partner(
-                        picture.digest,
-                        picture.size,
-                        picture.pixels,
-                        matrix,
-                        matched,
-                        whole,
-                        solid,
-                        link.cut,
-                    )
-                )
+    seen = [pictures[each.picture] for each in pattern.instances]
+    partners = _linked_partners(pictures, pattern)
+    # A file of the thing alone shows nothing near its border, so other instances must show that.
+    alone = {e.digest for e, i in zip(seen, pattern.instances, strict=True) if _fills(e, i)}
+    others = [(e, i) for e, i in zip(seen, pattern.instances, strict=True) if e.digest not in alone]
+    witnesses = sorted(others, key=lambda each: -each[1].visible)[: _PARTNERS + 1]
+    short = [
+        picture.digest not in alone and all(p.digest in alone and not p.solid for p in known)
+        for picture, known in zip(seen, partners, strict=True)
+    ]
+    for own, known in compress(zip(pattern.instances, partners, strict=True), short):
+        to_first, like = np.linalg.inv(own.from_first), known[0]
+        known += [
+            _partner(picture, each.from_first @ to_first, like.matched, False, False, like.cut)
+            for picture, each in witnesses
+            if each is not own
+        ]
     copies: dict[int, list[Instance]] = defaultdict(list)
     for instance in pattern.instances:
         copies[instance.picture].append(instance)
@@ -95,16 +93,40 @@ def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]
             _beside(instance, copies[instance.picture], picture.size),
             tuple(others),
             clone if block is None else block,
+            REGION_CELL * is_short,
         )
-        for instance, others, block, clone in zip(
+        for picture, instance, others, block, clone, is_short in zip(
+            seen,
             pattern.instances,
             partners,
             blocks_of(pictures, pattern),
             clone_outlines(pictures, pattern),
+            short,
             strict=True,
         )
-        for picture in [pictures[instance.picture]]
     ]
+
+
+def _linked_partners(pictures: Sequence[Picture], pattern: Pattern) -> list[list[Partner]]:
+    partners: list[list[Partner]] = [[] for _ in pattern.instances]
+    # Under a link that was cut, the edges of the host line up too. Such a one is a last resort.
+    for link, a, b, _ in sorted(pattern.links, key=lambda used: used.link.cut):
+        whole = link.whole or _fills_panels(pictures, link)
+        how = whole, MODELS[link.model] == "fundamental", link.cut
+        for own, other, matched in ((a, b, link.matches[:, :2]), (b, a, link.matches[:, 2:])):
+            if len(partners[own]) < (1 if link.cut else _PARTNERS) or whole:
+                picture = pictures[pattern.instances[other].picture]
+                matrix = np.asarray(link.b_from_a if own == a else np.linalg.inv(link.b_from_a))
+                partners[own].append(_partner(picture, matrix, matched, *how))
+    return partners
+
+
+def _partner(picture: Picture, from_own: Doubles, matched: Floats, *how: bool) -> Partner:
+    return Partner(picture.digest, picture.size, picture.pixels, from_own, matched, *how)
+
+
+def _fills(picture: Picture, instance: Instance) -> bool:
+    return regions.share(instance.region, picture.size) > _ALONE
 
 
 def _fills_panels(pictures: Sequence[Picture], link: Link) -> bool:
@@ -140,7 +162,7 @@ def outline(task: OutlineTask) -> Doubles:
     if known is not None and not _masked(task):
         return known
     canvas = Canvas(task.region, task.size)
-    partners, solid = task.partners[:_PARTNERS], task.partners[0].solid
+    partners, solid = task.partners[: _PARTNERS + bool(task.shortfall)], task.partners[0].solid
     overlays = [canvas.draw(p.pixels(), p.from_own) for p in partners if p.pixels]
     if task.pixels is None or not overlays:
         return _polygon(canvas, canvas.region, None)
@@ -152,10 +174,11 @@ def outline(task: OutlineTask) -> Doubles:
     if solid:
         evidence |= matched
     own = canvas.draw(task.pixels(), np.eye(3))
-    reach = _grown(canvas.region, -2 if partners[0].cut else 3 + 0.035 * canvas.side)
+    beyond = 3 + 0.035 * canvas.side + task.shortfall * canvas.zoom
+    reach = _grown(canvas.region, -2 if partners[0].cut else beyond)
     for other in task.beside:
         reach[canvas.lay(other) > 0] = 0
-    evidence |= _shared_edges(own, overlays, canvas.region) & reach
+    evidence |= shared_edges(own, overlays, canvas.region) & reach
     # On a curved or blurred thing few edges line up, and the region is the better guess.
     if not evidence.any() or _hull_area(evidence) < _SPARSE * canvas.region.sum():
         evidence |= _grown(canvas.region, -2)
@@ -203,31 +226,6 @@ def _shared_frame(task: OutlineTask) -> Doubles | None:
     return hull[:, 0].astype(float) if trusted and len(hull) >= 3 else None
 
 
-def _shared_edges(own: Bytes, overlays: Sequence[Bytes], region: Bytes) -> Bytes:
-    """1 on the edges of ``own`` that most overlays have too, of either sign."""
-    gx, gy, energy, mean_energy = _gradients(own, region)
-    votes, voters = np.zeros_like(own), np.zeros_like(own)
-    for overlay in overlays:
-        hx, hy, _, other_energy = _gradients(overlay, region)
-        product = cv2.blur(gx * hx + gy * hy, (5, 5))
-        seen = cv2.erode(overlay, None, iterations=2) > 0  # type: ignore[call-overload]
-        votes += seen & (product * product > _LIKENESS**2 * mean_energy * other_energy)
-        voters += seen
-    agreed = (2 * votes >= voters + (region == 0)) & (votes > 0) & (own > 0)
-    edges: Bytes = (agreed & (energy > mean_energy)).astype(np.uint8)
-    # Unrelated edges line up here and there, but not for long.
-    edges[cv2.boxFilter(edges, -1, (9, 9), normalize=False) < 12] = 0
-    return edges
-
-
-def _gradients(image: Bytes, region: Bytes) -> tuple[MatLike, MatLike, MatLike, MatLike]:
-    """By x and y; their energy; and its local mean, with a floor that hides noise and shadows."""
-    gx, gy = cv2.Sobel(image, cv2.CV_32F, 1, 0), cv2.Sobel(image, cv2.CV_32F, 0, 1)
-    energy = gx * gx + gy * gy
-    floor = 20 + 0.02 * cv2.mean(energy, region)[0]
-    return gx, gy, energy, cv2.blur(energy, (5, 5)) + np.float32(floor)
-
-
 def _grown(mask: Bytes, pixels: float) -> Bytes:
     """Dilated or, by a negative amount, eroded."""
     kernel = np.ones((2 * round(abs(pixels)) + 1,) * 2, np.uint8)
@@ -258,5 +256,6 @@ def _polygon(canvas: Canvas, evidence: Bytes, pixels: Bytes | None) -> Doubles:
 def _is_busy(pixels: Bytes | None, gap: Bytes, shape: Bytes) -> bool:
     if pixels is None:
         return False
-    energy = _gradients(pixels, shape)[2]
+    gx, gy = cv2.Sobel(pixels, cv2.CV_32F, 1, 0), cv2.Sobel(pixels, cv2.CV_32F, 0, 1)
+    energy = gx * gx + gy * gy
     return cv2.mean(energy, gap)[0] > 0.5 * cv2.mean(energy, shape)[0]

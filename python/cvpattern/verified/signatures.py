@@ -13,7 +13,7 @@ from .._core import verified as _core
 from .._util.arrays import Bytes, Floats, Ints
 from ..features.pictures import Picture
 from ..runtime import Runner
-from .index import assign, train_partition
+from .index import shard_of
 from .proposing import Proposed, Search, nothing_from
 from .records import INVERTED, MIRRORED, Proposals
 
@@ -49,8 +49,7 @@ class SignatureProposer:
         made = self.runner.map("Signing", _sign, [self.pictures[n] for n in both], len(both))
         signed = dict(zip(both, made, strict=True))
         arrays, local = [signed[n].descriptors for n in listed], self.runner.local
-        partition = train_partition(arrays, local.threads)
-        shard = neighbours.Shard(partition, arrays, list(assign(partition, arrays, local)), listed)
+        shard = shard_of(arrays, listed, local)
         size = min(_BLOCK, -(-len(asking) // local.threads))
         blocks = [asking[start : start + size] for start in range(0, len(asking), size)]
         for found in local.map(
