@@ -55,10 +55,11 @@ def test_a_small_initial_needs_no_fine_detail():
     pattern_at(result, list(enumerate(corners for _, corners in made)), 0.8)
 
 
-def test_two_pictures_of_one_page_are_compared_by_default():
-    page, first = page_with(ornament(1, 120), 0, (150, 200))
+@pytest.mark.parametrize("seed", [1, 2, 3, 6])
+def test_two_ornaments_of_loose_pieces_on_one_page_are_compared_by_default(seed):
+    page, first = page_with(ornament(seed, 120), 0, (150, 200))
     page[500:660, 330:490] = 240
-    second = paste(page, ornament(1, 120), (410, 580))
+    second = paste(page, ornament(seed, 120), (410, 580))
     pattern_at(cvpattern.discover([page, text_page(1)]), [(0, first), (0, second)], 0.85)
 
 

@@ -85,7 +85,9 @@ class _Lines:
         near = foreign[bottom, right] - foreign[bottom, left] - foreign[top, right]
         members, size = self.lines[self.lines >= 0], len(self.lines)
         other = np.bincount(members, 4 * (near + foreign[top, left]), size)
-        impure = other > _MAX_FOREIGN * np.bincount(members, self._ink[self.lines >= 0], size)
+        # A few pieces of an ornament line up by chance, so a short line must stand more alone.
+        most = _MAX_FOREIGN * np.minimum(np.bincount(members, minlength=size) / _LINE, 1) ** 2
+        impure = other > most * np.bincount(members, self._ink[self.lines >= 0], size)
         self.lines[impure[self.lines]] = -1
 
     def draw(self, area: Bytes) -> None:
