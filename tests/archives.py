@@ -42,16 +42,19 @@ def sizes(result):
 
 
 def stored(collection):
-    """The features and the pixels in a collection's file."""
+    """The features, the pixels and the colours in a collection's file."""
     with closing(sqlite3.connect(collection)) as db:
-        return [sorted(db.execute(f"SELECT * FROM {table}")) for table in ("features", "pixels")]
+        return [
+            sorted(db.execute(f"SELECT * FROM {table}"))
+            for table in ("features", "pixels", "swatches")
+        ]
 
 
 def as_first_release(collection):
     """Gives a collection of photographs the columns and the versions that 0.1 wrote."""
     with closing(sqlite3.connect(collection)) as db:
         db.executescript("ALTER TABLE images DROP depth; ALTER TABLE images DROP reading")
-        for table in ("pictures", "looks", "centres", "segments", "postings"):
+        for table in ("pictures", "looks", "swatches", "centres", "segments", "postings"):
             db.executescript(f"DROP TABLE {table}")
         db.executescript("DROP INDEX work_by_partner")
         db.executescript("UPDATE settings SET value = 1 WHERE name = 'extraction'")

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 import cvpattern
 from cvpattern.corpus import seeing
-from cvpattern.relations import signatures
+from cvpattern.relations import clusters, signatures
 from cvpattern.relations.subjects import SIDE, glimpse_of_working
 from cvpattern.results.saving import to_json
 from scenes import chart, clutter, lettered, noisy, paste, scenes_with, text_page
@@ -148,7 +148,7 @@ def scan():
 
 
 def test_a_digit_in_the_fine_print_of_a_large_scan_is_an_edit(scan):
-    pages = [Image.fromarray(scan) for _ in range(2)]
+    pages = [Image.fromarray(scan.copy()) for _ in range(2)]
     for page, total in zip(pages, ("13.50", "13.60"), strict=True):
         ImageDraw.Draw(page).text((400, 3300), total, 20, ImageFont.load_default(25))
     assert relations(cvpattern.discover([pages[0], compressed(pages[1], 80)])) == ["edited"] * 2
@@ -158,6 +158,15 @@ def test_a_digit_in_the_fine_print_of_a_large_scan_is_an_edit(scan):
 def test_a_page_of_type_at_another_size_is_a_duplicate(scan, size):
     resized = Image.fromarray(scan).resize(size, Image.Resampling.BICUBIC)
     assert relations(cvpattern.discover([scan, compressed(resized)])) == ["duplicate"] * 2
+
+
+def test_pages_that_did_not_match_are_not_compared_but_a_small_copy_is(monkeypatch):
+    compared, compare = [], clusters.compare
+    monkeypatch.setattr(clusters, "compare", lambda *e: compared.append(e) or compare(*e))
+    pages = [text_page(seed, (1240, 1754), 22) for seed in range(4)]
+    assert (cvpattern.discover(pages).duplicates, compared) == ((), [])
+    result = cvpattern.discover([*pages, Image.fromarray(pages[0]).resize((372, 526))])
+    assert [each.images for each in result.duplicates] == [(0, 4)]
 
 
 def test_crops_overlaps_objects_and_marks():

@@ -5,16 +5,20 @@ With the pixels stored exactly, no result depends on whether the file is still t
 
 import sqlite3
 from collections.abc import Sequence
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
+from .._util.arrays import Bytes
 from ..features.pictures import picture_of_cuttings
 from ..layout.cutting import cut_source
 from ..layout.cuttings import Cutting, Role
 from ..reading import Source
 from ..reading.working import WorkingImage, read_working
+from ..relations.subjects import swatch_of
 from .database import pack, unpack
 from .summaries import packed_look, packed_summaries
 
@@ -31,6 +35,7 @@ class Content(NamedTuple):
     pixels: bytes
     summaries: list[bytes]
     look: bytes
+    swatch: bytes | None = None
 
 
 def summarised(digest: bytes, features: bytes, pixels: bytes) -> Content:
@@ -39,7 +44,15 @@ def summarised(digest: bytes, features: bytes, pixels: bytes) -> Content:
 
 
 def extract_content(source: Source, mask: Source | None, detail: str) -> Content:
-    return content_of(cut_source(source, read_working(source, mask, detail), detail))
+    working = read_working(source, mask, detail)
+    Image.fromarray(swatch_of(source, working.allowed)).save(file := BytesIO(), "JPEG", quality=90)
+    swatch = pack([np.frombuffer(file.getvalue(), np.uint8)])
+    return content_of(cut_source(source, working, detail))._replace(swatch=swatch)
+
+
+def unpacked_swatch(packed: bytes) -> Bytes:
+    """Raises ValueError if it is damaged."""
+    return np.asarray(Image.open(BytesIO(unpack(packed)[0].tobytes()), formats=["JPEG"]))
 
 
 def content_of(cuttings: Sequence[Cutting]) -> Content:
@@ -66,6 +79,8 @@ def content_of(cuttings: Sequence[Cutting]) -> Content:
 def write_content(db: sqlite3.Connection, content: Content) -> None:
     db.execute("INSERT OR IGNORE INTO features VALUES (?, ?)", (content.digest, content.features))
     db.execute("INSERT OR IGNORE INTO pixels VALUES (?, ?)", (content.digest, content.pixels))
+    if content.swatch:
+        db.execute("INSERT OR IGNORE INTO swatches VALUES (?, ?)", (content.digest, content.swatch))
     write_summaries(db, content)
 
 

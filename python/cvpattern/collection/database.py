@@ -43,6 +43,8 @@ SINCE_VERSION_1 = (
         PRIMARY KEY (image, number))""",
     """CREATE TABLE looks (
         digest BLOB PRIMARY KEY REFERENCES features ON DELETE CASCADE, arrays BLOB NOT NULL)""",
+    """CREATE TABLE swatches (
+        digest BLOB PRIMARY KEY REFERENCES features ON DELETE CASCADE, arrays BLOB NOT NULL)""",
     "CREATE TABLE centres (id INTEGER PRIMARY KEY, arrays BLOB NOT NULL)",
     "CREATE TABLE segments (id INTEGER PRIMARY KEY, arrays BLOB NOT NULL)",
     """CREATE TABLE postings (
@@ -276,7 +278,7 @@ def _checksums_hold(db: sqlite3.Connection) -> bool:
     checks = [map(_is_intact, values("arrays", "features", "pixels", "work"))]
     if is_current(db):
         checks += [
-            map(_is_intact, values("arrays", "looks", "centres", "segments")),
+            map(_is_intact, values("arrays", "looks", "swatches", "centres", "segments")),
             map(_is_intact, values("summary", "pictures")),
             map(are_postings, values("bytes", "postings")),
         ]

@@ -60,6 +60,7 @@ class Snapshot:
                 record.origin.hex() if record.origin else None,
                 look.glimpse,
                 look.stencil if record.mask else None,
+                partial(self.store.swatch, picture.digest),
             )
 
     def stencil_of(self, source: Source) -> bytes | None:

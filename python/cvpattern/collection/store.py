@@ -16,7 +16,7 @@ from ..corpus import OutdatedError
 from ..features.pictures import Described, Picture, PixelCache
 from ..reading.working import WorkingImage
 from ..runtime import OutOfReachError, Stored
-from .contents import working_of
+from .contents import unpacked_swatch, working_of
 from .database import BadCollectionError, Database, is_current, stretches_of
 from .summaries import Look, Summary, look_of, packed_look, packed_summaries, summary_of
 
@@ -83,6 +83,14 @@ class Store:
             [packed] = self._row(db, "arrays FROM pixels", image)
             with self.database.decoding():
                 return working_of(packed, number)
+
+    def swatch(self, image: bytes) -> Bytes | None:
+        """None for an image of version 0.1, until its file is added again."""
+        with self.reading() as db:
+            query = "SELECT arrays FROM swatches WHERE digest = ?"
+            row = db.execute(query, (image,)).fetchone() if is_current(db) else None
+            with self.database.decoding():
+                return unpacked_swatch(row[0]) if row else None
 
     def keypoints(self, pictures: Sequence[Picture]) -> Iterator[Floats]:
         """Of its own pictures, without reading their descriptors."""

@@ -180,15 +180,18 @@ class Intake:
             return Subject(size, seen.digest, None, None, None)
         source = origin.source if isinstance(origin, Indexed) else origin
         key = f"{answer.digest} {source and source.page}".encode()
+        typeset = isinstance(seen, Picture) and seen.placing.typeset and not seen.parts
         if isinstance(origin, Indexed):
             key = key if answer.digest else origin.picture.digest
-            return Subject(size, key, source, answer.glimpse, origin.picture.pixels)
+            return Subject(
+                size, key, source, answer.glimpse, origin.picture.pixels, typeset, origin.swatch
+            )
         pixels = (
             seen.pixels
             if isinstance(seen, Picture)
             else partial(working_pixels, self._cache, key, origin, answer.stencil, self.detail)
         )
-        self._read_here.add(subject := Subject(size, key, source, answer.glimpse, pixels))
+        self._read_here.add(subject := Subject(size, key, source, answer.glimpse, pixels, typeset))
         return subject
 
 

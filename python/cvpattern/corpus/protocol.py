@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
+from .._util.arrays import Bytes
 from ..features import Features
 from ..features.pictures import Picture
 from ..reading import Source, UnreadableImageError
@@ -30,6 +31,7 @@ class Indexed:
     digest: str | None  # as ImageInfo.digest
     glimpse: Glimpse
     stencil: bytes | None  # as ImageInfo.mask
+    swatch: Callable[[], Bytes | None]  # as Subject.swatch
 
 
 Entry = Source | Features | Indexed | UnreadableImageError

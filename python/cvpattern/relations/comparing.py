@@ -13,7 +13,7 @@ from ..results.polygons import SQUARE, area, corners, project
 from . import differences
 from .alignment import Laid, Pair, View, inverse, shown
 from .signatures import in_pixels
-from .subjects import FRAME, Extent, Subject
+from .subjects import FRAME, SWATCH_AREA, Extent, Subject
 
 # Areas in pixels, at which two images are
 _ROUGH, _MEDIUM, _FINE = 40**2, 112**2, 800**2  # aligned; correlated; searched for edits
@@ -32,7 +32,8 @@ _MUCH, _GROSS = 0.05, 0.015
 _RUNS_OUT = 0.1  # share of the rim of the common part that counts as some of it
 _OTHER_RIM = 0.5  # share of the texture along it that differs in other surroundings
 _RETONED = 0.3  # share of the texture in the changes that agrees, if only tones may have changed
-_REPLACED = 0.8  # the same at the medium size, whose patches reach further beyond a change
+# The same at the medium size, whose patches reach further beyond a change, and at that of lines.
+_REPLACED, _REPLACED_CLOSER = 0.8, 0.6
 _MOST_CHANGES = 16  # outlines that are kept of an edit
 
 
@@ -40,6 +41,25 @@ class Comparison(NamedTuple):
     relation: Relation
     b_from_a: Doubles
     changes: tuple[Doubles, ...] = ()  # of an edit: outlines in the first image
+
+
+class _Look(NamedTuple):
+    """Two images laid on one another, where either has texture, and where they have the same."""
+
+    laid: Laid
+    textured: Flags
+    agreeing: Flags
+
+    def agrees(self, share: float) -> bool:
+        return bool(self.agreeing.sum() >= share * self.textured.sum())
+
+    def kept(self, changed: Flags) -> float:
+        """The share of the texture in the changes that agrees; 1 if they have none."""
+        total = self.textured[changed].sum()
+        return float(self.agreeing[changed].sum() / total) if total else 1
+
+    def replaced(self, changed: Flags, most_kept: float) -> bool:
+        return bool(changed.mean() > _GROSS) and self.kept(changed) < most_kept
 
 
 def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparison | None:
@@ -52,7 +72,7 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
         return Comparison(by_frames(a.size, b.size, b_from_a), b_from_a)
     if have_same_pixels(a, b):
         return Comparison("identical", np.eye(3))
-    pair = Pair(View(a), View(b), b_from_a)
+    pair, affine = Pair(View(a), View(b), b_from_a), not b_from_a[2, :2].any()
     plain = differences.is_plain(pair.a.grey) and differences.is_plain(pair.b.grey)
     extents = _one_frame(pair)
     pair.extents = extents or (FRAME, FRAME)
@@ -60,33 +80,47 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     medium = _LINES if document and not plain else _MEDIUM
     # The map of a link is fine enough for all but the search for edits, which small images get now.
     small = extents and min(math.prod(a.size), math.prod(b.size)) <= 2 * _MEDIUM
-    if not b_from_a[2, :2].any() and not plain and (small or not linked):
+    if affine and not plain and (small or not linked):
         if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
             return None
         pair.refine(medium)
         extents = _one_frame(pair)
-    if (laid := pair.laid(medium)) is None:
+    if not (look := _look(pair, medium)) or not (plain or look.agrees(_ONE_SCENE)):
         return None
-    textured, agreeing = differences.agreement(laid)
-    if not plain and agreeing.sum() < _ONE_SCENE * textured.sum():
-        return None
-    close = agreeing.sum() >= _CLOSELY * textured.sum()
-    seen, surroundings = _along_rim(laid, textured, agreeing)
-    thumbnails = laid.valid.size <= _THUMBNAIL and agreeing.sum() > _CLOSELY * laid.valid.sum()
-    one_scene = surroundings and (linked or thumbnails)
+    seen, surroundings = _along_rim(look)
+    valid = look.laid.valid
+    thumbnails = valid.size <= _THUMBNAIL and look.agreeing.sum() > _CLOSELY * valid.sum()
+    found: Comparison | None
     if extents:
         pair.extents = extents
-        changed = np.zeros_like(textured) if plain else differences.differing(laid)
-        gross = changed.mean() > _GROSS and _kept_texture(changed, textured, agreeing) < _REPLACED
-        if gross or (not close and changed.mean() > _MUCH):
-            edit = Comparison("edited", pair.b_from_a, _outlines(changed, laid))
-            return edit if one_scene else None
-        found = _in_one_frame(pair, plain, document)
-        return found if one_scene or (found and found.relation == "duplicate") else None
-    relation = by_frames(a.size, b.size, pair.b_from_a)
-    if relation == "crop" and close and not b_from_a[2, :2].any():
-        return Comparison("crop", pair.b_from_a) if one_scene else None
-    return Comparison("overlap", pair.b_from_a) if one_scene and seen else None
+        found = (not plain and _gross_edit(pair, look)) or _in_one_frame(pair, plain, document)
+    elif affine and look.agrees(_CLOSELY) and by_frames(a.size, b.size, pair.b_from_a) == "crop":
+        found = Comparison("crop", pair.b_from_a)
+    else:
+        found = Comparison("overlap", pair.b_from_a) if seen else None
+    one_scene = surroundings and (linked or thumbnails)
+    return found if one_scene or (found and found.relation == "duplicate") else None
+
+
+def _look(pair: Pair, area: int) -> _Look | None:
+    laid = pair.laid(area)
+    return laid and _Look(laid, *differences.agreement(laid))
+
+
+def _gross_edit(pair: Pair, look: _Look) -> Comparison | None:
+    """One that shows without the costly search at the fine size."""
+    changed = differences.differing(look.laid)
+    gross = look.replaced(changed, _REPLACED) or (
+        changed.mean() > _MUCH and not look.agrees(_CLOSELY)
+    )
+    # Only colours could explain changes that leave the texture as it was.
+    gross = gross or (
+        changed.mean() > _GROSS and pair.a.subject.is_grey() and pair.b.subject.is_grey()
+    )
+    if not gross and changed.any() and look.laid.valid.size < _LINES / 2:
+        look = _look(pair, _LINES) or look
+        gross = look.replaced(changed := differences.differing(look.laid), _REPLACED_CLOSER)
+    return Comparison("edited", pair.b_from_a, _outlines(changed, look.laid)) if gross else None
 
 
 def by_frames(a: tuple[int, int], b: tuple[int, int], b_from_a: Doubles) -> Relation:
@@ -133,7 +167,7 @@ def _in_one_frame(pair: Pair, plain: bool, document: bool) -> Comparison | None:
         return Comparison(
             "edited", pair.b_from_a, _outlines(differences.located(laid, changed), laid)
         )
-    own, other = (view.subject.colours(4 * _COLOUR) for view in (pair.a, pair.b))
+    own, other = (view.subject.colours(SWATCH_AREA) for view in (pair.a, pair.b))
     if own is None or other is None or (laid := pair.laid(_COLOUR, (own, other))) is None:
         return None if plain else Comparison("duplicate", pair.b_from_a)
     if not (changed := differences.recoloured(laid, plain)).any():
@@ -141,14 +175,9 @@ def _in_one_frame(pair: Pair, plain: bool, document: bool) -> Comparison | None:
     return None if plain else Comparison("edited", pair.b_from_a, _outlines(changed, laid))
 
 
-def _kept_texture(changed: Flags, textured: Flags, agreeing: Flags) -> float:
-    """The share of the texture in the changes that agrees; 1 if they have none."""
-    return float(agreeing[changed].sum() / total) if (total := textured[changed].sum()) else 1
-
-
 def _is_only_tone(pair: Pair, laid: Laid, changed: Flags, area: int) -> bool:
     """Whether the colours explain what differs in grey. That leaves the texture there as it was."""
-    if _kept_texture(changed, *differences.agreement(laid)) < _RETONED:
+    if _Look(laid, *differences.agreement(laid)).kept(changed) < _RETONED:
         return False
     own, other = (view.subject.colours(view.grey.size) for view in (pair.a, pair.b))
     if own is None or other is None or (colour := pair.laid(area, (own, other))) is None:
@@ -157,11 +186,12 @@ def _is_only_tone(pair: Pair, laid: Laid, changed: Flags, area: int) -> bool:
     return not all(differences.differing(each).any() for each in retoned)
 
 
-def _along_rim(laid: Laid, textured: Flags, agreeing: Flags) -> tuple[bool, bool]:
+def _along_rim(look: _Look) -> tuple[bool, bool]:
     """Whether what agrees runs out to the rim of the common part, and whether little differs there.
 
     A thing on a plain ground fails the first, and a thing in other surroundings the second.
     """
+    laid, textured, agreeing = look
     valid = laid.valid.view(np.uint8)
     inner = cv2.erode(valid, np.ones((5, 5)), borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
     same, rough = agreeing[valid > inner].mean(), textured[valid > inner].mean()

@@ -1,6 +1,7 @@
 """What differs between two aligned images, beyond what resampling, compression and tone explain."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,7 +13,10 @@ from .alignment import Laid
 from .subjects import resized
 
 _BLUR = 1.0  # pixels: evens out resampling filters and the ringing of JPEG
-_SOFTER = 1.3, 1.8, 2.6  # pixels: blurs for the sharper image, if the other was enlarged or blurred
+_SOFTER = 1.3, 1.8, 2.6  # times that for the sharper image, if the other was enlarged or blurred
+_COARSER = 2.0  # pixels: the blur of both,
+_PERVASIVE = 1.5  # if a quarter of the pixels are further apart than these grey levels,
+_SCATTERED = 0.15  # and the differences span this share of the diagonal
 _NOISE = 11  # grey levels that compression leaves after the blur,
 _NOISE_GROWTH = 4  # and so many times the usual residual,
 _EDGE = 0.14  # and this share of the contrast nearby, for a fraction of a pixel's misfit
@@ -37,6 +41,12 @@ _GREY = 4  # levels of chroma that a grey image stays under
 _CHROMA = 16, 0.35  # levels of chroma, plus a share of it, that compression and tone explain
 _CLIPPED = 240  # level from which a channel may have lost its colour to brightening
 _RECOLOURED = 0.01  # share of the frame
+
+
+class _Residual(NamedTuple):
+    usual: float  # its mean, as a share of the deviation
+    upper: float  # its upper quartile, in grey levels
+    found: Flags  # where the images differ
 
 
 def is_plain(grey: Bytes) -> bool:
@@ -78,19 +88,33 @@ def agreement(laid: Laid) -> tuple[Flags, Flags]:
 
 def differing(laid: Laid) -> Flags:
     """Where the grey pixels differ. All of them, if the two are only roughly alike."""
-    a, b = _blurred(laid.a), _blurred(laid.b)
-    usual, found = _beyond_tone(a, b, laid.valid)
-    if found.any():
+    _, upper, found = _beyond_blur(laid, _BLUR)
+    # Dithering and resizing without a filter leave something everywhere, but only fine grain.
+    grainy = upper > _PERVASIVE and found.any() and _is_scattered(found) and not is_document(laid.a)
+    return _beyond_blur(laid, _COARSER).found if grainy else found
+
+
+def _is_scattered(found: Flags) -> bool:
+    """Whether it spans more than one edit would."""
+    *_, width, height = cv2.boundingRect(found.view(np.uint8))
+    return bool(np.hypot(width, height) > _SCATTERED * np.hypot(*found.shape))
+
+
+def _beyond_blur(laid: Laid, sigma: float) -> _Residual:
+    """With both blurred so much, and the sharper one more if that helps."""
+    a, b = _blurred(laid.a, sigma), _blurred(laid.b, sigma)
+    best = _beyond_tone(a, b, laid.valid)
+    if best.found.any():
         sharpness = [
             cv2.norm(cv2.Laplacian(each, -1), cv2.NORM_L1) / (each.std() + 1) for each in (a, b)
         ]
         sharp, soft = (laid.a, b) if sharpness[0] > sharpness[1] else (laid.b, a)
-        for sigma in _SOFTER:
-            lower, fewer = _beyond_tone(_blurred(sharp, sigma), soft, laid.valid)
-            if lower >= usual:
+        for factor in _SOFTER:
+            softer = _beyond_tone(_blurred(sharp, factor * sigma), soft, laid.valid)
+            if softer.usual >= best.usual:
                 break
-            usual, found = lower, fewer
-    return found
+            best = softer
+    return best
 
 
 def located(laid: Laid, changed: Flags) -> Flags:
@@ -98,19 +122,18 @@ def located(laid: Laid, changed: Flags) -> Flags:
     rest = laid.valid & (cv2.dilate(changed.view(np.uint8), np.ones((9, 9), np.uint8)) == 0)
     if 2 * rest.sum() < laid.valid.sum():
         return changed
-    _, again = _beyond_tone(_blurred(laid.a), _blurred(laid.b), laid.valid, rest)
+    again = _beyond_tone(_blurred(laid.a), _blurred(laid.b), laid.valid, rest).found
     return both if (both := changed & again).any() else changed
 
 
 def _sample(valid: Flags) -> NDArray[np.intp]:
-    chosen = np.flatnonzero(valid)
-    return chosen[:: 1 + len(chosen) // _SAMPLE]
+    step = 1 + int(np.count_nonzero(valid)) // _SAMPLE
+    chosen = step * np.flatnonzero(valid.ravel()[::step])
+    return chosen if len(chosen) else np.flatnonzero(valid)
 
 
-def _beyond_tone(
-    a: Floats, b: Floats, valid: Flags, fitted: Flags | None = None
-) -> tuple[float, Flags]:
-    """The usual residual and the places that differ. Either image may have clipped tones."""
+def _beyond_tone(a: Floats, b: Floats, valid: Flags, fitted: Flags | None = None) -> _Residual:
+    """Either image may have clipped tones."""
     chosen, fits = _sample(valid if fitted is None else fitted), []
     for source, target in ((a, b), (b, a)):
         x, y = source.ravel()[chosen], target.ravel()[chosen]
@@ -118,16 +141,17 @@ def _beyond_tone(
         misfit = np.abs(curve[np.rint(x).astype(np.uint8)] - y)
         fits.append((float(misfit.mean() / (y.std() + 1)), misfit, y, curve, source, target))
     usual, misfit, y, curve, source, target = min(fits, key=lambda fit: fit[0])
-    noise = float(np.median(misfit))
+    ranks = [len(misfit) // 2, 3 * len(misfit) // 4]
+    noise, upper = np.partition(misfit, ranks)[ranks].tolist()
     if noise > _MOST_RESIDUAL[0] + _MOST_RESIDUAL[1] * y.std():
-        return usual, valid
+        return _Residual(usual, upper, valid)
     residual = cv2.absdiff(cv2.LUT(cv2.convertScaleAbs(source), curve), target)
     contrast = cv2.morphologyEx(target, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
     beyond = valid & (residual > _EDGE * contrast + (_NOISE + _NOISE_GROWTH * noise))
-    if not beyond.any():
-        return usual, beyond
-    labels = np.asarray(cv2.connectedComponents(beyond.view(np.uint8))[1], np.int32)
-    return usual, beyond & (np.bincount(labels.ravel()) >= _LEAST_AREA)[labels]
+    if beyond.any():
+        labels = np.asarray(cv2.connectedComponents(beyond.view(np.uint8))[1], np.int32)[beyond]
+        beyond[beyond] = np.bincount(labels)[labels] >= _LEAST_AREA
+    return _Residual(usual, upper, beyond)
 
 
 def _tone_curve(x: Floats, y: Floats) -> Floats:

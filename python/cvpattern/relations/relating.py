@@ -1,7 +1,7 @@
 """The steps from the images of a call to their relations, in order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from .subjects import Subject
 from .ties import Shared, Tie
 
 _CROWD = 3  # copies, which may fill a list of neighbours
+_LEGIBLE = 500  # features of a page, from which its copies are sure to match
+_SAME_SIZE = 0.1  # share by which the sides of two pages may differ
 _SMALL_PART = 1 / 8  # share of a picture, under which a part may be a thing that was put there
 
 
@@ -39,7 +41,19 @@ def relate(
         sides[image.set or ""].add(n)
 
     shared = Shared(found or Findings((), ()), numbers, distinct)
-    clusters = _clusters(distinct, list(sides.values()), shared, runner)
+    pages = {
+        n: image.set
+        for image, n in zip(images, numbers, strict=True)
+        if found and image.features >= _LEGIBLE and distinct[n].typeset
+    }
+
+    def are_other_pages(a: int, b: int) -> bool:
+        """All pages of type look alike from afar, but a copy of one size would have matched."""
+        searched = a in pages and b in pages and (pages[a] is None or pages[a] != pages[b])
+        zoom = np.divide(distinct[a].size, distinct[b].size)
+        return searched and bool(np.abs(np.log(zoom)).max() < _SAME_SIZE) and shared.nothing(a, b)
+
+    clusters = _clusters(distinct, list(sides.values()), shared, are_other_pages, runner)
     ties = (
         _without_things([*_ties(clusters, distinct, shared), *shared.ties()], clusters)
         if found
@@ -60,6 +74,7 @@ def _clusters(
     subjects: Sequence[Subject],
     sides: Sequence[set[int]],
     shared: Shared,
+    differ: Callable[[int, int], bool],
     runner: Runner,
 ) -> Clusters:
     """Many copies find only each other, so their leaders search again without them."""
@@ -67,7 +82,7 @@ def _clusters(
     clusters, linked = Clusters(), list(shared.guesses())
     while True:
         alike = signatures.guesses(glimpses, sides, runner.threads) if len(glimpses) > 1 else []
-        alike = list(_without_runners_up(alike, linked))
+        alike = [g for g in _without_runners_up(alike, linked) if not differ(g.a, g.b)]
         fresh = [g for g in alike if (min(g.a, g.b), max(g.a, g.b)) not in clusters.compared]
         # One form or one pair of axes, filled in otherwise, makes two images look alike.
         wanted = [g for g in (*linked, *fresh) if not shared.only_marks(g.a, g.b)]

@@ -17,6 +17,8 @@ Extent = tuple[float, float, float, float]  # left, top, right and bottom, as sh
 FRAME: Extent = (0, 0, 1, 1)
 SIDE = 24  # pixels of a thumbnail: twice the finest wave of a signature
 GLIMPSE_AREA = 48**2  # the fewest pixels at which borders are looked for
+SWATCH_AREA = 96**2  # pixels that are read to compare colours
+_COLOUR_AREA, _GREY = 32**2, 6  # pixels; and levels by which a grey image's channels differ
 _BORDER_TONES = 10  # grey levels by which compression ruffles a plain border
 _LEAST_BORDER = 0.03  # share of a side: a thinner border hardly changes a signature
 _LEAST_CONTENT = 0.15  # share of a side that a border leaves
@@ -37,14 +39,22 @@ class Subject:
     source: Source | None
     glimpse: Glimpse | None  # None, as are the pixels, for a user's own features
     pixels: Callable[[], Bytes] | None  # as WorkingImage.for_core
+    typeset: bool = False  # it was searched as a page with nothing but type
+    swatch: Callable[[], Bytes | None] | None = None  # what a collection keeps of its colours
 
     def closer(self, area: float) -> Bytes | None:
         """Grey pixels, reduced to that area. None if the file has gone or changed."""
         return self._read(Source.read, area)
 
     def colours(self, area: float) -> Bytes | None:
-        """As :meth:`closer`, in RGB."""
-        return self._read(Source.read_colour, area)
+        """As :meth:`closer`, in RGB. Up to ``SWATCH_AREA``, a collection needs no file."""
+        found = self._read(Source.read_colour, area)
+        return self.swatch() if found is None and self.swatch and area <= SWATCH_AREA else found
+
+    def is_grey(self) -> bool:
+        """False if that is not known."""
+        colours = self.colours(_COLOUR_AREA)
+        return colours is not None and bool(np.ptp(colours, axis=2).max() <= _GREY)
 
     def _read(self, read: Callable[..., Bitmap], area: float) -> Bytes | None:
         try:
@@ -56,10 +66,13 @@ class Subject:
 
 
 def resized(pixels: Bytes, size: Size) -> Bytes:
-    """Each pixel is about the mean of those that it covers. Halving first is much quicker."""
+    """Each pixel is about the mean of those that it covers. Halving is by far the quickest step."""
     while pixels.shape[1] >= 3 * size[0] and pixels.shape[0] >= 3 * size[1]:
         half = (pixels.shape[1] + 1) // 2, (pixels.shape[0] + 1) // 2
         pixels = np.asarray(cv2.resize(pixels, half), np.uint8)
+    factors = pixels.shape[1] / size[0], pixels.shape[0] / size[1]
+    if min(factors) >= 1.5 and max(factors) < 3 and size[0] * size[1] > GLIMPSE_AREA:
+        pixels = np.asarray(cv2.resize(pixels, (2 * size[0], 2 * size[1])), np.uint8)
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
@@ -85,6 +98,15 @@ def inside(pixels: Bytes, extent: Extent) -> Bytes:
 def unmasked(pixels: Bytes) -> Bytes:
     """Working pixels, whose hidden ones continue their surroundings."""
     return pixels if pixels.min() else smoothed_over(pixels, np.minimum(pixels, 1))
+
+
+def swatch_of(source: Source, allowed: Bytes | None) -> Bytes:
+    """Small RGB pixels, without what a mask hides."""
+    bitmap = source.read_colour(lambda size: within(size, SWATCH_AREA))
+    if allowed is None:
+        return bitmap.pixels
+    clear = untouched(allowed, bitmap.size, bitmap.pixels.shape[1::-1])
+    return np.dstack([smoothed_over(each, clear) for each in np.moveaxis(bitmap.pixels, 2, 0)])
 
 
 def glimpse_of_working(pixels: Bytes, full_size: Size) -> Glimpse:

@@ -41,6 +41,9 @@ class Shared:
             for instance in pattern.instances:
                 self._patterns[numbers[instance.image]].add(index)
 
+    def nothing(self, a: int, b: int) -> bool:
+        return self._patterns[a].isdisjoint(self._patterns[b])
+
     def only_marks(self, a: int, b: int) -> bool:
         both = self._patterns[a] & self._patterns[b]
         return bool(both) and all(self._found.patterns[each].kind != "object" for each in both)
