@@ -64,14 +64,10 @@ def test_like_bands_and_lattices_are_no_clones():
 
 
 @pytest.mark.parametrize("kind", ["dots", "squares", "bricks"])
-def test_a_clone_on_a_lattice_is_found_and_nothing_beside_it(kind):
-    image, _ = cloned(noisy(lattice(1, kind), 1, 6), (40, 60), (279.5, 179.5), side=80)
-    patterns = cvpattern.discover([image]).patterns
-    assert patterns
-    for pattern in patterns:
-        here, there = sorted(tuple(each.polygon.mean(axis=0)) for each in pattern.instances)
-        assert here == pytest.approx((80, 100), abs=40)
-        assert there == pytest.approx((280, 180), abs=40)
+def test_a_clone_on_a_lattice_is_found_whole_and_nothing_beside_it(kind):
+    image, places = cloned(noisy(lattice(1, kind), 1, 6), (40, 60), (279.5, 179.5), side=80)
+    pattern_at(result := cvpattern.discover([image]), places, 0.6)
+    assert len(result.patterns) == 1
 
 
 def test_a_mask_hides_a_clone():

@@ -76,7 +76,7 @@ def test_a_title_above_a_woodcut_is_text_and_comes_last():
     assert kinds(result) == ["object", "text"]
 
 
-@pytest.mark.parametrize("colour", [(0, 0, 0), (0.4, 0.5, 0.9)])
+@pytest.mark.parametrize("colour", [(0, 0, 0), (0.4, 0.5, 0.9), (0.7, 0.7, 0.7)])
 def test_a_stamp_across_text_is_found(colour):
     pages, places = [], []
     for n in range(4):

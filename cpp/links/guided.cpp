@@ -1,6 +1,7 @@
 #include "links/guided.h"
 
 #include <algorithm>
+#include <iterator>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -108,7 +109,8 @@ FeatureMatch GuidedMatcher::best_match(int feature, Disc window, const Matrix2& 
 
 std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant variant,
                                                Disc within,
-                                               const std::function<Disc(Point)>& window) const {
+                                               const std::function<Disc(Point)>& window,
+                                               std::vector<FeatureMatch> matches) const {
   std::vector<int> features(a_.keypoints.size());
   std::size_t count = 0;
   for (int feature = 0; feature < static_cast<int>(features.size()); ++feature) {
@@ -116,7 +118,6 @@ std::vector<FeatureMatch> GuidedMatcher::match(const Matrix3& b_from_a, Variant 
     count += squared_norm(position(a_.keypoints[feature]) - within.centre) <=
              within.radius * within.radius;
   }
-  std::vector<FeatureMatch> matches;
   for (const int feature : Span<int>(features.data(), count)) {
     const Point p = position(a_.keypoints[feature]);
     const Disc where = window(p);
@@ -143,15 +144,26 @@ Consensus GuidedMatcher::grow(const Proposal& proposal,
               tolerance = options_.tolerance * std::max(scale, 1.F);
   Point centre = proposal.anchor.a;
   float radius = proposal.radius;
+  Disc settled;  // where a fitted map has been matched, so that another round would find the same
+  const auto is_settled = [&](Point p) {
+    return squared_norm(p - settled.centre) < settled.radius * settled.radius;
+  };
   for (int round = 0; round < options_.rounds; ++round) {
+    std::vector<FeatureMatch> known;
+    std::copy_if(found.matches.begin(), found.matches.end(), std::back_inserter(known),
+                 [&](const FeatureMatch& m) { return is_settled(position(a_.keypoints[m.a])); });
     // Beyond its support the map is a guess, whose error grows with the distance.
     const Disc reach{centre, 2 * radius + options_.first_reach};
-    const std::vector<FeatureMatch> loose =
-        match(found.b_from_a, variant, reach, [&](Point p) -> Disc {
+    const std::vector<FeatureMatch> loose = match(
+        found.b_from_a, variant, reach,
+        [&](Point p) -> Disc {
+          if (is_settled(p)) return {};
           const float beyond = std::max(norm(p - centre) - options_.trusted * radius, 0.F);
           return {found.b_from_a(p),
                   tolerance + std::min(options_.slack * beyond, options_.max_slack) * scale};
-        });
+        },
+        std::move(known));
+    if (round > 0) settled = {centre, options_.trusted * radius};
     const std::vector<Match> points = positions(loose);
     const Matrix3 map = refine_homography(found.b_from_a, points, tolerance);
     std::vector<FeatureMatch> tight;

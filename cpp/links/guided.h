@@ -32,9 +32,10 @@ class GuidedMatcher {
 
   // For each feature of a `within`, the best of b within window(position) whose scale and
   // orientation suit the map. No position is used twice, though SIFT gives many several
-  // orientations.
+  // orientations. `matches` are known already, of features that get no window.
   std::vector<FeatureMatch> match(const Matrix3& b_from_a, Variant variant, Disc within,
-                                  const std::function<Disc(Point)>& window) const;
+                                  const std::function<Disc(Point)>& window,
+                                  std::vector<FeatureMatch> matches = {}) const;
 
   // Alternates matching and fitting, outwards from a proposal, until no more matches come or
   // those so far make it `pointless` to go on.

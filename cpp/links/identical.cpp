@@ -10,6 +10,17 @@ bool same_pixels(Pixels a, Pixels b) {
          std::equal(a.data, a.row(a.height), b.data);
 }
 
+// The darkest and the lightest pixel stand in for keypoints, unless the picture is blank.
+std::vector<Point> extremes(Pixels pixels) {
+  constexpr int kBlank = 40;  // grey levels
+  const std::uint8_t *first = pixels.data, *last = pixels.row(pixels.height);
+  const auto unmasked_first = [](std::uint8_t p, std::uint8_t q) { return p != 0 && (q == 0 || p < q); };
+  const std::uint8_t *dark = std::min_element(first, last, unmasked_first), *light = std::max_element(first, last);
+  if (*light - *dark < kBlank) return {};
+  const Grid grid(pixels.width, pixels.height, 1);
+  return {grid.centre(static_cast<int>(dark - first)), grid.centre(static_cast<int>(light - first))};
+}
+
 Region unmasked(const Picture& picture) {
   const Grid grid = picture.grid();
   Region region;
@@ -28,6 +39,9 @@ void link_if_identical(int number_a, const Picture& a, int number_b, const Pictu
             Model::kAffine, {},          {},
             unmasked(a),    unmasked(b), {0, 0, 0, 0, 1, true, true}};
   for (const Keypoint& k : a.keypoints) link.matches.push_back({position(k), position(k)});
+  if (link.matches.empty()) {
+    for (const Point p : extremes(a.pixels)) link.matches.push_back({p, p});
+  }
   if (link.matches.empty() || link.region_a.empty()) return;
   const auto still = [](const Link& other) {
     return other.variant.code() == 0 && norm(other.matches[0].a - other.matches[0].b) < 1;

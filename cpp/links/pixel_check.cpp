@@ -33,8 +33,8 @@ bool PixelCheck::passes(TrackedLink& link) {
   auto found =
       find_agreement(pyramid_a_, pyramid_b_, link.b_from_a, seeds_of(link), task, options_.flood);
   if (!found) return false;
-  const bool scans = is_scan(a_, options_.scans) && is_scan(b_, options_.scans);
-  if (scans && are_look_alikes(*found, options_.scans)) {
+  if (!scans_) scans_ = is_scan(a_, options_.scans) && is_scan(b_, options_.scans);
+  if (*scans_ && are_look_alikes(*found, options_.scans)) {
     alike_corners_ = std::max(alike_corners_, found->inside.corners);
     return false;
   }

@@ -1,6 +1,8 @@
 // Checking a link against the pixels of its two pictures.
 #pragma once
 
+#include <optional>
+
 #include "links/options.h"
 #include "links/tracked.h"
 
@@ -33,7 +35,8 @@ class PixelCheck {
   const GuidedMatcher& matcher_;
   const LinkOptions& options_;
   Pyramid pyramid_a_, pyramid_b_;
-  int alike_corners_ = 0;  // of the largest link that failed as one of look-alikes
+  std::optional<bool> scans_;  // whether both are
+  int alike_corners_ = 0;      // of the largest link that failed as one of look-alikes
 };
 
 }  // namespace cvpattern

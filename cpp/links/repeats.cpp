@@ -190,7 +190,7 @@ std::vector<TrackedLink> separate_copies(const Picture& picture,
                                          const std::vector<TrackedLink>& links,
                                          const RepeatOptions& options) {
   const Grids grids{picture.grid(), picture.grid()};
-  std::vector<TrackedLink> pieces;
+  std::vector<TrackedLink> pieces, clones;
   std::vector<Shift> shifts;
   for (const TrackedLink& link : links) {
     if (link.matches.empty()) continue;
@@ -199,10 +199,13 @@ std::vector<TrackedLink> separate_copies(const Picture& picture,
       continue;
     const Match first = link.matches.front(), centre = centroid(link.matches);
     const Point across = first.b - first.a, step = centre.b - centre.a;
+    std::vector<TrackedLink>& own = link.evidence.cloned ? clones : pieces;
     if (norm(link.b_from_a(first.b) - first.a) < options.swap_error * norm(across)) {
       // A map that swaps two copies covers both. One direction is enough.
-      pieces.push_back(
+      own.push_back(
           part_of(link, grids, [&](Point p) { return dot(link.b_from_a(p) - p, across) > 0; }));
+    } else if (link.evidence.cloned) {
+      own.push_back(link);
     } else if (norm(step) > kRegionCell) {
       for (TrackedLink& lane : lanes(link, step, grids, options)) {
         const Shift shift(lane.region_a, link.b_from_a, lane.matches, options);
@@ -211,7 +214,9 @@ std::vector<TrackedLink> separate_copies(const Picture& picture,
       }
     }
   }
-  return cut_by(std::move(pieces), std::move(shifts), grids, options);
+  pieces = cut_by(std::move(pieces), std::move(shifts), grids, options);
+  pieces.insert(pieces.begin(), clones.begin(), clones.end());
+  return pieces;
 }
 
 std::vector<TrackedLink> separate_rows(const Picture& a, const Picture& b,

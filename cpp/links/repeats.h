@@ -9,7 +9,8 @@ namespace cvpattern {
 
 // Turns the ways in which an image maps onto itself into links between separate copies. A shift
 // along a row maps the row onto most of itself, so it is cut into one link per copy. A symmetry of
-// one thing is dropped; two mirrored panels with a gap between them are kept.
+// one thing is dropped; two mirrored panels with a gap between them are kept. A clone stays
+// whole: its grain is its own, whatever repeats under it.
 std::vector<TrackedLink> separate_copies(const Picture& picture,
                                          const std::vector<TrackedLink>& links,
                                          const RepeatOptions& options);

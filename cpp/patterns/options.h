@@ -26,7 +26,7 @@ struct PatternOptions {
   float max_parts = 0.22F;  // one as a mere part, as glare and blur leave of a thing
   // The sides of a solid are often seen apart. They move as one this many times, and lie otherwise
   // than side by side this seldom.
-  float min_moving = 2, max_displaced = 0.3F;
+  float min_moving = 2, max_displaced = 0.45F;
   float unseen = 0.3F;  // what an absence counts for, if out of frame or hidden
   // A partial view shows this share of what is in view, and a part shows less. More is asked if
   // another thing has taken this share of the rest's place.

@@ -27,11 +27,17 @@ std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> all, std::int64_
     for (const Instance& each : drawn[pattern].instances)
       where[each.picture].push_back({pattern, number++});
   }
+  // A small thing may be round, and show two pictures little of the same.
+  const auto fits = [&](const Region& linked, const Instance& each) {
+    return linked.size() >= options.min_fit_of_weak * each.region.size() ||
+           each.region.size() < options.max_moving_area * grids[each.picture].size();
+  };
   std::set<std::array<int, 3>> joined;
   for (const Link* link : links) {
     execution.poll();
     std::vector<std::pair<int, PatternLink>> parts;  // with their patterns
     std::size_t most = 0;
+    const bool weak = link_score(link->evidence, features) < kMinScore;
     for (const auto [number, a] : where[link->a]) {
       const std::vector<Instance>& own = drawn[number].instances;
       if (!overlaps(own[a].region, link->region_a)) continue;
@@ -41,10 +47,7 @@ std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> all, std::int64_
             part_between(*link, own[a].region, own[b].region, grids[link->a], grids[link->b]);
         const double score = std::max(link_score(part.evidence, features), 0.0);
         most = std::max(most, part.matches.size());
-        const float fit = std::min(1.F * part.region_a.size() / own[a].region.size(),
-                                   1.F * part.region_b.size() / own[b].region.size());
-        const bool weak = link_score(link->evidence, features) < kMinScore;
-        if (weak && fit < options.min_fit_of_weak) continue;
+        if (weak && !(fits(part.region_a, own[a]) && fits(part.region_b, own[b]))) continue;
         if (!part.matches.empty()) parts.push_back({number, {std::move(part), a, b, score}});
       }
     }

@@ -146,17 +146,16 @@ class Follower {
     };
     const Grid& grid = grids_[picture];
     struct Cell {
-      int place, home, above = -1, before = -1;  // the cell of its place; what it was paired with
+      int place, above = -1, before = -1;  // what it was paired with
     };
     std::vector<Cell> cells;
-    for (int& place : nearest) {
-      cells.push_back({place, place < 0 ? -1 : grid.cell(places_.all[place].at)});
-      place = -1;  // unless a link has the cell
-    }
+    cells.reserve(nearest.size());
+    for (int& place : nearest) cells.push_back({std::exchange(place, -1)});  // until a link has it
     int cropped = -1;  // crops of one picture belong together, even if they do not overlap
     for (const End& end : ends_[picture]) {
       const auto carried = [&](int n) {
-        return n >= 0 && cells[n].place >= 0 && end.carries[cells[n].home] ? cells[n].place : -1;
+        const int place = n < 0 ? -1 : cells[n].place;
+        return place >= 0 && places_.all[place].links[end.slot] ? place : -1;
       };
       int before = -1, none = -1;
       for (const int n : *end.region) {

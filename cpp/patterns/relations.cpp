@@ -4,8 +4,6 @@
 #include <tuple>
 #include <utility>
 
-#include "common/sums.h"
-
 namespace cvpattern {
 namespace {
 
@@ -153,7 +151,7 @@ Relation Things::relate(int one, int other, float least) {
   };
   // Side by side; of that, moving as one; and both seen, but elsewhere.
   float together = 0, moving = 0, displaced = 0;
-  bool linked = false, cropped = true;  // some link carries both; they are together only in crops
+  bool cropped = true;  // they are together only in crops
   std::array shared{std::vector<float>(a.instances.size()), std::vector<float>(b.instances.size())};
   for (int first = 0, j = 0, count = static_cast<int>(a.instances.size());
        j < static_cast<int>(b.instances.size()); ++j) {
@@ -178,7 +176,6 @@ Relation Things::relate(int one, int other, float least) {
     const float both = std::min(presence(beside, a), presence(second, b));
     together += both;
     moving += both * move_as_one(beside, second);
-    linked = linked || inner(beside.links, second.links) > 0;
     shared[0][best.second] = shared[1][j] = both;
     r.pairs.push_back({best.second, j});
     r.cells = {r.cells[0] + beside.cells, r.cells[1] + second.cells};
@@ -191,7 +188,7 @@ Relation Things::relate(int one, int other, float least) {
   }
   r.sides = moving >= options_.min_moving && displaced <= options_.max_displaced * together;
   const bool met = std::min(apart[0], apart[1]) > options_.max_apart * together;
-  if (!linked || (met && !r.sides && !cropped)) return r;
+  if (together == 0 || (met && !r.sides && !cropped)) return r;
   const float times = together + options_.unseen * (apart[0] + apart[1]);
   const auto likeness = [&] { return together / (times + r.alone[0] + r.alone[1]); };
   for (const int side : {0, 1}) {

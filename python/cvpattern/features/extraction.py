@@ -1,6 +1,6 @@
 """SIFT features, spread over the image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import cv2
@@ -17,15 +17,18 @@ from .model import Features
 
 @dataclass(frozen=True)
 class Recipe:
-    # OpenCV doubles an image and starts its scale space at σ = 1.6. Three quarters of both gives
-    # the same scale space from 56% of the pixels, in half the time.
+    # OpenCV doubles an image and starts its scale space at σ = 1.6. Less of both gives nearly the
+    # same scale space from far fewer pixels.
     shrink: float
+    sigma: float
+    precise: bool  # OpenCV's way of doubling. The other finds a fifth more features, at no cost
     evened: bool  # whether faint parts get their contrast raised first
     coarse: bool  # whether descriptors are sampled half as finely, which takes a third of the time
     contrast: float  # OpenCV's threshold
     budget: int  # features for each _AREA of the working size, and for any smaller image
-    # OpenCV can keep the features of highest contrast, and describe no others. That is the cheapest
-    # way to the budget, but type or a halftone screen uses it all up; and it comes before the mask.
+    # Beyond its quota for each tile, the budget goes to the features of highest contrast, unless
+    # they are all spread evenly: type or a halftone screen would use it up.
+    quota: int = 0
     always_spread: bool = False
 
     def budget_for(self, image: WorkingImage) -> int:
@@ -36,17 +39,18 @@ class Recipe:
 
 
 # The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
-PLAIN = Recipe(shrink=1, evened=False, coarse=False, contrast=0.02, budget=2500)
+PLAIN = Recipe(1, 1.6, precise=True, evened=False, coarse=False, contrast=0.02, budget=2500)
 # The default method's.
-QUICK = Recipe(shrink=0.75, evened=True, coarse=True, contrast=0.03, budget=2000)
+QUICK = Recipe(0.7, 1.2, precise=False, evened=True, coarse=True, contrast=0.03, budget=2000, quota=4)
 # A page has given up its pictures. Words tell its text from another, and its letters do not.
-TYPE = Recipe(shrink=0.5, evened=True, coarse=True, contrast=0.03, budget=700)
+TYPE = replace(QUICK, shrink=0.5, budget=700)
 
 _AREA = 310_000  # pixels
 _TILE = 48  # pixels; features are spread over tiles of this side
 _DEVIATION = 40  # grey levels: local contrast is drawn towards this
 _EVENING = 0.72  # 0 leaves the contrast as it is, and 1 makes it equal everywhere
 _MAX_GAIN = 4.5
+_IMPRECISION = 0.25  # pixels by which ordinary doubling moves every keypoint, right and down
 _COARSE_BLUR = 0.46  # of σ: half, less what the wider steps of the gradients blur anyway
 
 
@@ -91,8 +95,8 @@ def features_in(image: WorkingImage, name: str) -> Features:
 def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     """(n, 4) keypoints at the working size and their (n, 128) raw descriptors."""
     budget = recipe.budget_for(image)
-    sigma = 1.6 * max(recipe.shrink, QUICK.shrink)
-    detector = _sift(0 if recipe.spreads(image) else budget, recipe.contrast, sigma)
+    # OpenCV can spare the descriptors of all but the strongest, before it applies a mask.
+    detector = _sift(0 if recipe.spreads(image) or recipe.quota else budget, recipe)
     small = (
         max(1, round(recipe.shrink * image.size[0])),
         max(1, round(recipe.shrink * image.size[1])),
@@ -107,27 +111,32 @@ def sift(image: WorkingImage, recipe: Recipe) -> tuple[Doubles, Bytes]:
     if not found:
         return np.zeros((0, 4)), np.zeros((0, 128), np.uint8)
     size, angle = (np.fromiter(map(attrgetter(name), found), float) for name in ("size", "angle"))
-    keypoints = np.column_stack([cv2.KeyPoint.convert(found), size, np.deg2rad(angle)])
+    places = np.subtract(cv2.KeyPoint.convert(found), 0 if recipe.precise else _IMPRECISION)
+    keypoints = np.column_stack([places, size, np.deg2rad(angle)])
     keypoints = resized_keypoints(keypoints, small, image.size)
     kept = np.arange(len(found))
     if len(found) > budget:
         contrast = np.fromiter(map(attrgetter("response"), found), float)
-        kept = _spread(keypoints, contrast * size, budget)
+        merit = contrast * size
+        rank = _ranks_in_tiles(keypoints, merit)
+        keys = (-merit, rank) if recipe.spreads(image) else (-contrast, rank >= recipe.quota)
+        kept = np.sort(np.lexsort(keys)[:budget])
     if descriptors is None:
         chosen = [found[number] for number in kept.tolist()]
-        return keypoints[kept], _coarsely_described(pixels, chosen, sigma)
+        return keypoints[kept], _coarsely_described(pixels, chosen, recipe)
     return keypoints[kept], np.asarray(descriptors, np.uint8)[kept]
 
 
-def _sift(budget: int, contrast: float, sigma: float) -> cv2.SIFT:
-    return cv2.SIFT.create(budget, 3, contrast, 10, sigma, cv2.CV_8U, True)
+def _sift(budget: int, recipe: Recipe) -> cv2.SIFT:
+    return cv2.SIFT.create(budget, 3, recipe.contrast, 10, recipe.sigma, cv2.CV_8U, recipe.precise)
 
 
-def _coarsely_described(pixels: MatLike, found: list[cv2.KeyPoint], sigma: float) -> Bytes:
+def _coarsely_described(pixels: MatLike, found: list[cv2.KeyPoint], recipe: Recipe) -> Bytes:
     """The same windows, sampled an octave further down: from a quarter of the gradients."""
     for each in found:  # OpenCV packs the layer above the octave, which is a signed byte
         each.octave = each.octave & 0xFF00 | (each.octave + 1) & 0xFF
-    return np.asarray(_sift(0, 0, _COARSE_BLUR * sigma).compute(pixels, found)[1], np.uint8)
+    describer = _sift(0, replace(recipe, sigma=_COARSE_BLUR * recipe.sigma))
+    return np.asarray(describer.compute(pixels, found)[1], np.uint8)
 
 
 def _evened(pixels: MatLike) -> Bytes:
@@ -145,10 +154,11 @@ def _evened(pixels: MatLike) -> Bytes:
     return np.asarray(cv2.addWeighted(grey, 1, grey, 0, 128, dtype=cv2.CV_8U), np.uint8)
 
 
-def _spread(keypoints: Doubles, merit: Doubles, budget: int) -> np.ndarray:
-    """The indices of each tile's best, then of each tile's second best, up to the budget."""
+def _ranks_in_tiles(keypoints: Doubles, merit: Doubles) -> np.ndarray:
+    """For each, how many in its tile have more merit."""
     column, row = (keypoints[:, :2] // _TILE).astype(np.int64).T
     tile = row * (column.max() + 1) + column
     order = np.lexsort((-merit, tile))
-    rank = np.arange(len(order)) - np.searchsorted(tile[order], tile[order])
-    return np.sort(order[np.lexsort((-merit[order], rank))[:budget]])
+    rank = np.empty_like(order)
+    rank[order] = np.arange(len(order)) - np.searchsorted(tile[order], tile[order])
+    return rank

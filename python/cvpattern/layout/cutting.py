@@ -24,6 +24,7 @@ _MARGIN = 3  # pixels around a drawing, so that its outer strokes have two sides
 _INK_SPREAD = 0.8  # pixels: the blur under which two impressions of a block look alike
 _GRAIN = 0.1  # of a print's range of tones: what lies this near the paper's is made paper
 _OVERPRINTED = 0.3  # share of a print that is type, from which it may be a stamp across a text
+_OWN_INK = 0.02  # share of what lies between the lines that is as dark as the stamp
 _CHROMA, _COLOURED = 0.2, 0.04  # of the paper's tone; and the share of a print with that much
 _LABEL_JUMP, _LABEL_TONES = 120, (40, 215)  # grey levels: no optics give edges that sharp
 _DARK = 90  # a panel below this tone is stretched so far that whole grey levels would show
@@ -100,11 +101,12 @@ def _print(sheet: Sheet, layout: Layout, drawing: Drawing) -> Cutting:
     box = drawing.box.grown(_MARGIN) & frame_of(sheet.grey)
     size = print_size(sheet.own_size(box), sheet.detail)
     tones, marks = sheet.tones(box, size, finely=False), _typed(layout.type[box.slices], size)
-    if (
-        share_set(layout.type[box.slices]) > _OVERPRINTED
-        and (ink := _coloured_ink(sheet, box)) is not None
-    ):
-        tones, marks = resized(ink, size), np.zeros_like(marks)
+    if share_set(typed := layout.type[box.slices]) > _OVERPRINTED:
+        if (ink := _coloured_ink(sheet, box)) is not None:
+            tones, marks = resized(ink, size), np.zeros_like(marks)
+        elif (between := tones[resized(typed, size) == 0]).size:
+            # Type that is darker than a grey stamp would take all its features.
+            tones = np.maximum(tones, np.quantile(between, _OWN_INK).astype(tones.dtype))
     to_own = resizing((box.width, box.height), size)
     hull = (drawing.hull - box[:2]) * to_own.diagonal()[:2] + to_own[:2, 2]
     placing = Placing(Role.PRINT, sheet.place_of(box), marks, hull)

@@ -25,6 +25,7 @@ _LOOSE = 0.3  # of a drawing's least side: smaller pieces are dirt
 _ON_TYPE = 0.4  # share of a piece of ink from which it is type,
 _TALL_ON_TYPE = 0.75  # or this if it spans lines: parts of a woodcut may look like letters
 _MANY_LINES, _LETTERS = 7, 0.4  # a stamp across that many is on type, but less of it is letters
+_PALE = 0.1  # or this share of it is too pale to be theirs
 _OVERLAP = 0.2  # of the smaller of two boxes, for them to be one drawing
 _EDGE_LENGTH = 0.35, 0.7  # of the frame's height and width: ink that runs along it so far is edge
 _STREAKED = 2.5  # upright strokes for each level one: the edges of the leaves, wherever they lie
@@ -53,7 +54,12 @@ def sort_ink(ink: Ink, lettering: Lettering) -> tuple[Bytes, Bytes]:
     edge |= at_end & (width > _EDGE_LENGTH[1] * frame.width)
     lines = np.minimum(width, height) / max(lettering.height, 1)
     drawn = (strong > 0) & (on_type < np.where(lines > _MIN_LINES, _TALL_ON_TYPE, _ON_TYPE) * area)
-    drawn |= (lines > _MANY_LINES) & (letters < _LETTERS * strong)
+    pale = pieces.count(ink.faint & ~morph(ink.strong, cv2.MORPH_DILATE, 3))
+    drawn |= (
+        (lines > _MANY_LINES)
+        & (strong > 0)
+        & ((letters < _LETTERS * strong) | (pale > _PALE * area))
+    )
     rest = pieces.paint(drawn & ~edge)
     if edge.any() and ink.faint is not ink.strong:  # a stain may tie a woodcut to the edge
         shaded = pieces.paint(edge) & ink.strong

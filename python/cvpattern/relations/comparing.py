@@ -23,7 +23,7 @@ _COLOUR = 48**2  # compared in colour
 _COARSER = 2.5**2  # than that search, they are aligned again before a difference is believed
 
 _LEAST_CORRELATION = 0.6  # of the roughly aligned images, for a signature's guess to be followed
-_KEPT = 0.895  # share of a side that a duplicate keeps
+_KEPT, _ROUGHLY_KEPT = 0.895, 0.87  # share of a side that a duplicate keeps; at the rough size
 _SKEW = 0.06  # share of a side by which its frame may be turned
 _WITHIN = 0.95  # share of a crop that lies in the picture
 _ONE_SCENE, _CLOSELY = 0.45, 0.85  # shares of the texture that agree: between frames; copies
@@ -81,7 +81,7 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
     # The map of a link is fine enough for all but the search for edits, which small images get now.
     small = extents and min(math.prod(a.size), math.prod(b.size)) <= 2 * _MEDIUM
     if affine and not plain and (small or not linked):
-        if not linked and pair.refine(_ROUGH) < _LEAST_CORRELATION:
+        if not linked and not _may_be_a_copy(pair):
             return None
         pair.refine(medium)
         extents = _one_frame(pair)
@@ -100,6 +100,14 @@ def compare(a: Subject, b: Subject, b_from_a: Doubles, linked: bool) -> Comparis
         found = Comparison("overlap", pair.b_from_a) if seen else None
     one_scene = surroundings and (linked or thumbnails)
     return found if one_scene or (found and found.relation == "duplicate") else None
+
+
+def _may_be_a_copy(pair: Pair) -> bool:
+    """Aligns the two roughly. Most of those that only a signature ties end here."""
+    thumbnails = min(math.prod(pair.a.size), math.prod(pair.b.size)) <= 2 * _THUMBNAIL
+    return pair.refine(_ROUGH) >= _LEAST_CORRELATION and (
+        thumbnails or bool(_one_frame(pair, _ROUGHLY_KEPT))
+    )
 
 
 def _look(pair: Pair, area: int) -> _Look | None:
@@ -137,7 +145,7 @@ def have_same_pixels(a: Subject, b: Subject) -> bool:
     return own is not None and other is not None and np.array_equal(own, other)
 
 
-def _one_frame(pair: Pair) -> tuple[Extent, Extent] | None:
+def _one_frame(pair: Pair, kept: float = _KEPT) -> tuple[Extent, Extent] | None:
     """The frames, or what lies within their borders, if those coincide but for a trim."""
     for own, other in product(*(dict.fromkeys((FRAME, e.content)) for e in (pair.a, pair.b))):
         to_own = inverse(pair.b_from_a @ in_pixels(own, pair.a.size))
@@ -145,7 +153,7 @@ def _one_frame(pair: Pair) -> tuple[Extent, Extent] | None:
         low, high = its.min(axis=0), its.max(axis=0)
         both = np.minimum(high, 1) - np.maximum(low, 0)
         upright = abs(area(its)) > (1 - 2 * _SKEW) * (high - low).prod()
-        if upright and (both > _KEPT * np.maximum(high - low, 1)).all():
+        if upright and (both > kept * np.maximum(high - low, 1)).all():
             return own, other
     return None
 

@@ -125,7 +125,8 @@ def best_of(subjects: Sequence[Subject], maps: Sequence[Doubles]) -> int:
     if not equals[1:]:
         return equals[0]
     flaws = {n: (subjects[n].is_grey(), pixels[n] < _SAME_AREA * frames[n]) for n in equals}
-    best = [n for n in equals if flaws[n] == min(flaws.values())]
+    fewest = min(flaws.values())
+    best = [n for n in equals if flaws[n] == fewest]
     return best[_least_spoilt([copies[n] for n in best])]
 
 
@@ -176,9 +177,10 @@ def _is_enlarged(large: _Copy, small: _Copy) -> bool:
     limit = np.hypot(*along) * other / own / 2  # waves per pixel that the small one holds
     rows = small.content().T if abs(along[1]) > abs(along[0]) else small.content()
     if limit * _LARGER <= 0.5 and traces.has_spectrum_of_enlargement(large.content(), rows, limit):
-        laid = large.on(small)  # a reduction without a filter has such a spectrum too
-        step = max(large.loss, traces.jpeg_step(large.grey))
-        return laid is None or traces.holds_all_of(laid, small.grey, step)
+        if (laid := large.on(small)) is None:
+            return True
+        # A reduction without a filter has such a spectrum too.
+        return traces.holds_all_of(laid, small.grey, max(large.loss, traces.jpeg_step(large.grey)))
     return large.stems_from(small)
 
 

@@ -18,7 +18,7 @@ _LEAST_COVERED = 0.25  # share of the common part that links cover, for its pixe
 _COVERED_UNSEEN = 0.5  # the same, where there are no pixels and the links must decide
 _TOLERANCE = 0.006  # share of the side by which a match may miss a map
 _TRIALS = 60  # of RANSAC: enough for a map that explains half of the matches
-_FLAT = 0.8  # share of the matches that an affine map explains, for no other to be tried
+_FLAT = 0.8  # share of a homography's matches that an affine map explains, to be taken for it
 
 
 class Tie(NamedTuple):
@@ -61,9 +61,12 @@ class Shared:
             covered = sum(each.covered[end] for each, end in links)
             least = _LEAST_COVERED if own.pixels and other.pixels else _COVERED_UNSEEN
             assert link.pairs is not None
-            for b_from_a in _maps(np.roll(link.pairs, 2 * turned, axis=1), max(other.size)):
-                if 0 < least * shown(own.size, other.size, b_from_a)[0] <= covered:
-                    yield Guess(a, b, b_from_a, linked=True)
+            b_from_a = _map_of(np.roll(link.pairs, 2 * turned, axis=1), max(other.size))
+            if (
+                b_from_a is not None
+                and 0 < shown(own.size, other.size, b_from_a)[0] <= covered / least
+            ):
+                yield Guess(a, b, b_from_a, linked=True)
 
     def ties(self) -> Iterator[Tie]:
         """Those of objects and marks: one for each link, so their number follows the images'."""
@@ -83,16 +86,17 @@ class Shared:
         return [self._found.patterns[link.pattern].instances[end] for end in link.instances]
 
 
-def _maps(pairs: Doubles, side: float) -> Iterator[Doubles]:
-    """An affine map of the matches and, if that leaves many out, a homography."""
+def _map_of(pairs: Doubles, side: float) -> Doubles | None:
+    """An affine map of the matches or, if that explains far fewer of them, a homography."""
     if len(pairs) < 3:
-        return
+        return None
     here, there = np.ascontiguousarray(pairs[:, :2]), np.ascontiguousarray(pairs[:, 2:])
     tolerance = max(_TOLERANCE * side, 1)
-    affine, fitting = cv2.estimateAffine2D(here, there, None, cv2.RANSAC, tolerance, _TRIALS)
-    found = [] if affine is None else [np.vstack([affine, (0, 0, 1)])]
+    found, fitting = cv2.estimateAffine2D(here, there, None, cv2.RANSAC, tolerance, _TRIALS)
+    found = None if found is None else np.vstack([found, (0, 0, 1)])
     if len(pairs) >= 8 and fitting.mean() < _FLAT:
-        found.append(cv2.findHomography(here, there, cv2.USAC_FAST, tolerance, None, _TRIALS)[0])
-    for each in found:
-        if each is not None and np.isfinite(each).all() and abs(np.linalg.det(each)) > 1e-6:
-            yield np.asarray(each, float)
+        other, more = cv2.findHomography(here, there, cv2.USAC_FAST, tolerance, None, _TRIALS)
+        if other is not None and fitting.sum() < _FLAT * more.sum():
+            found = other
+    sound = found is not None and np.isfinite(found).all() and abs(np.linalg.det(found)) > 1e-6
+    return np.asarray(found, float) if sound else None

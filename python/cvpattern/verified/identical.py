@@ -6,6 +6,7 @@ import numpy as np
 
 from .._core.verified import PROPOSAL
 from ..features.pictures import Picture
+from . import regions
 from .proposing import Proposed, proposal_for
 
 
@@ -22,8 +23,8 @@ class IdenticalProposer:
         for query in queries:
             picture = self._pictures[query]
             other = first.get(picture.digest, query)
-            if other == query or not picture.pixels or not len(picture):  # blank ones show nothing
+            if other == query or not picture.pixels:
                 yield query, np.zeros(0, PROPOSAL)
             else:
-                points = picture.keypoints[:, :2].astype(float)
+                points = picture.keypoints[:, :2].astype(float) if len(picture) else regions.frame(picture.size)
                 yield query, proposal_for(other, 0, np.eye(3), points, dense=True)

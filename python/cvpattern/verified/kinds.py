@@ -1,6 +1,8 @@
 """The kinds of links and patterns: objects, and what surrounds or overlies them, or is written."""
 
+import math
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -111,9 +113,8 @@ def kind_of(pictures: Sequence[Picture], link: Link) -> Kind | None:
     ):
         enough = Role.CHART not in roles or (1 - typed) * len(link.matches) >= _MIN_DATA
         return "object" if enough and _is_same(a, b, link, _SAME_DRAWING) else "template"
-    if any(_fills(*end) for end in ends) or _is_same(
-        a, b, link, _SEEN if Role.PHOTO in roles else _SAME
-    ):
+    same = _SEEN if Role.PHOTO in roles else _SAME_DRAWING if roles & _DRAWN else _SAME
+    if any(_fills(*end) for end in ends) or _is_same(a, b, link, same):
         return "object"
     if Role.PRINT in roles:
         hull, other = a.placing.hull, b.placing.hull
@@ -156,8 +157,9 @@ def _kind(pictures: Sequence[Picture], images: Sequence[int], pattern: Pattern) 
     laid_out = 2 * roles.count(Role.PHOTO) < len(roles)
     shown = len({images[each.picture] for each in pattern.instances})
     if shown >= (_PAGES if laid_out else _IMAGES):
-        stamped = sum(_is_stamped(pictures, images, used.link) for used in pattern.links)
-        if stamped > _STAMPED * len(pattern.links):
+        others = (used for used in pattern.links if not _is_stamped(pictures, images, used.link))
+        allowed = len(pattern.links) - math.floor(_STAMPED * len(pattern.links)) - 1
+        if next(islice(others, allowed, None), None) is None:
             return "overlay"
     things = {
         end

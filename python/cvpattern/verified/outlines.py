@@ -63,11 +63,11 @@ class OutlineTask:
     shortfall: int = 0  # pixels by which the region may end before the thing does
 
 
-def tasks_of(pictures: Sequence[Picture], pattern: Pattern) -> list[OutlineTask]:
+def tasks_of(pictures: Sequence[Picture], pattern: Pattern, query: Picture | None = None) -> list[OutlineTask]:
     seen = [pictures[each.picture] for each in pattern.instances]
     partners = _linked_partners(pictures, pattern)
-    # A file of the thing alone shows nothing near its border, so other instances must show that.
-    alone = {e.digest for e, i in zip(seen, pattern.instances, strict=True) if _fills(e, i)}
+    # A file of the thing alone, as a query is, shows nothing near its border: others must show that.
+    alone = {e.digest for e, i in zip(seen, pattern.instances, strict=True) if e is query or _fills(e, i)}
     others = [(e, i) for e, i in zip(seen, pattern.instances, strict=True) if e.digest not in alone]
     witnesses = sorted(others, key=lambda each: -each[1].visible)[: _PARTNERS + 1]
     short = [
