@@ -1,4 +1,4 @@
-"""What more workers add to the work, on a Dask cluster on the loopback interface.
+"""What more shards add to the work: in one process, and on a local Dask cluster.
 
 python benchmarks/shards.py FOLDER [--workers 1 8]
 
@@ -14,8 +14,9 @@ import pickle
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -23,8 +24,17 @@ import dask.config
 from distributed import Client, LocalCluster
 
 import cvpattern
+from archive import images_in
+from cvpattern.features.pictures import PixelCache, picture_of
+from cvpattern.options.verified import VerifiedOptions
+from cvpattern.reading import source_for
 from cvpattern.results.saving import to_json
+from cvpattern.runtime import Runner
 from cvpattern.runtime.cluster import ClusterRunner
+from cvpattern.verified.index import train_partition
+from cvpattern.verified.proposing import Search
+from cvpattern.verified.routing import build_index
+from cvpattern.verified.votes import propose
 from timing import header, row
 
 UNMONITORED = {
@@ -53,6 +63,31 @@ def traffic() -> Iterator[Counter[str]]:
 
     with patch.multiple(ClusterRunner, _submit=sending, _result=fetching):
         yield moved
+
+
+class Sharded(Runner):
+    """One thread, with an index in that many shards."""
+
+    def __init__(self, shards: int) -> None:
+        super().__init__(1)
+        self.places = shards
+
+
+def in_one_process(images: Path, counts: Sequence[int]) -> None:
+    """The search alone, with nothing to send."""
+    header("In one process", "Shards", "CPU ms an image: search")
+    cache = PixelCache(0)
+    read = partial(picture_of, mask=None, detail="default", cache=cache)
+    sources = [source_for(str(path)) for path in images_in(images)]
+    pictures = list(Runner().map(None, read, sources, len(sources)))
+    numbers, partition = range(len(pictures)), train_partition(pictures, 1)
+    spent = []
+    for runner in map(Sharded, counts):
+        start = time.process_time()
+        index = build_index(pictures, numbers, runner, partition)
+        list(propose(pictures, numbers, index, Search.of(VerifiedOptions()), runner))
+        spent.append(time.process_time() - start)
+        row(runner.places, f"{1000 * spent[-1] / len(pictures):.1f} ({spent[-1] / spent[0]:.2f}×)")
 
 
 def measure(images: Path, workers: int) -> tuple[cvpattern.Result, list[float], int]:
@@ -98,6 +133,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="of images; or a collection")
     parser.add_argument("--workers", type=int, nargs="+", default=[1, 8])
     args = parser.parse_args()
+    if args.folder.is_dir():
+        in_one_process(args.folder, args.workers)
     columns = (
         "CPU ms an image: search",
         "Whole call",

@@ -311,8 +311,8 @@ def test_a_turned_view_is_the_signature_of_the_turned_thumbnail():
     turned = [
         np.rot90(each, turns).ravel() for each in (thumbnail, thumbnail.T) for turns in range(4)
     ]
-    slow = signatures.signatures(np.array(turned)).astype(int)
-    quick = np.vstack([signatures.signatures(thumbnail.reshape(1, -1), view) for view in range(8)])
+    slow = signatures.signatures(np.array(turned), 1)[0].astype(int)
+    quick = signatures.signatures(thumbnail.reshape(1, -1), 1, range(8))[:, 0]
     assert np.abs(slow[:, None] - quick).max(axis=2).min(axis=1).max() <= 1
 
 

@@ -81,8 +81,9 @@ def test_thumbnails_are_paired_with_their_crops():
     assert pairs == [[number, number + 20] for number in range(20)]
 
 
-def test_a_faint_thing_among_strong_clutter_is_found():
-    faint = (110 + clutter(1, 150, 150) // 6).astype(np.uint8)
+@pytest.mark.parametrize("seed", [1, 3, 4])
+def test_a_faint_thing_among_strong_clutter_is_found(seed):
+    faint = (110 + clutter(seed, 150, 150) // 6).astype(np.uint8)
     scenes, corners = scenes_with(faint, 3, size=(640, 480))
     pattern_at(cvpattern.discover(scenes), list(enumerate(corners)))
 

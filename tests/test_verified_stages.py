@@ -79,6 +79,15 @@ def test_coarse_descriptors_are_near_those_that_opencv_gives():
     assert np.mean(nearest == np.arange(len(own))) > 0.97
 
 
+def test_a_keypoint_lies_where_that_of_the_upturned_image_does():
+    upright, upturned = (
+        sift(WorkingImage(np.ascontiguousarray(pixels), (320, 240), None), QUICK)[0][:, :2]
+        for pixels in (clutter(1), clutter(1)[::-1, ::-1])
+    )
+    steps = upright[:, None] - ((319, 239) - upturned)
+    assert np.abs(steps[np.linalg.norm(steps, axis=2) < 1.5].mean(axis=0)).max() < 0.1
+
+
 def test_a_halftone_screen_does_not_take_all_the_features():
     art = cv2.resize(clutter(1, 160, 120), (640, 480))
     y, x = np.mgrid[:480, :640] * 2 * np.pi / 6

@@ -37,7 +37,7 @@ struct PatternOptions {
   float min_support = 0.55F;  // of the usual count, for a place to be in the outline
   float min_fit = 0.08F;      // share of what is in view that an instance must show,
   float min_fit_of_copy = 0.3F;  // or this beside a fuller one: else it is one window on the next
-  float min_fit_of_weak = 0.4F;  // share of both instances, for a link too weak to make a pattern
+  float min_fit_of_weak = 0.4F;  // of a large instance, for a link too weak to make a pattern
   float complete = 0.85F;        // of the usual area, to count as whole: regions are that coarse
 };
 

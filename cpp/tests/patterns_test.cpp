@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <numeric>
 #include <set>
 
 #include "geometry/polygon.h"
@@ -298,6 +299,29 @@ TEST(Patterns, AWeakLinkAddsAnInstanceOnlyIfMuchOfTheWholeFits) {
   const Links links = row({0, 1, 2}, kCover) + Links{link(2, 3, {{40, 40}, {240, 120}}, {}, 9),
                                                      link(2, 4, {{40, 40}, {240, 220}}, {}, 9)};
   expect_needs(links, {{0, 1, 2, 4}}, with(&PatternOptions::min_fit_of_weak, 0));
+}
+
+TEST(Patterns, AWeakLinkToASmallThingMayShowOnlyASideOfIt) {
+  const Links links = row({0, 1, 2}, kCan) + Links{link(2, 3, {{40, 40}, {88, 160}}, {}, 9)};
+  expect_needs(links, {{0, 1, 2, 3}}, with(&PatternOptions::max_moving_area, 0));
+}
+
+TEST(Patterns, WhatWasCutOutIsNoPartialViewOfItsNeighbours) {
+  const Box left{{40, 40}, {136, 136}}, right{{137, 40}, {232, 136}};
+  Links links = row({0, 1, 2, 3, 4, 5}, {left.low, right.high});
+  for (int picture = 0; picture < 6; ++picture) {
+    links.push_back(crop(picture, 6, left, 0.05F, {-40, -40}));
+    links.push_back(crop(picture, 7, right, 0.05F, {-136, -40}));
+    for (const int back : {1, 2}) {
+      Link& made = links[links.size() - back];
+      made.region_b.resize(144);
+      std::iota(made.region_b.begin(), made.region_b.end(), 0);
+    }
+  }
+  std::vector grids(6, kGrid);
+  grids.resize(8, region_grid(96, 96));
+  EXPECT_EQ(find_patterns(grids, links, 1000, {}).size(), 2);
+  EXPECT_EQ(find_patterns(grids, links, 1000, {}, with(&PatternOptions::cut_out, 9)).size(), 1);
 }
 
 TEST(Patterns, OneWindowOnTheNextIsNoSecondCopy) {

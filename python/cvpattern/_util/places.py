@@ -32,7 +32,8 @@ def way_from(folder: Path, file: Path) -> str:
 def places_from(folder: Path, stored: Iterable[str | Path]) -> tuple[Path, ...]:
     """Where the stored paths lead from ``folder``, each place once."""
     # As text first, since a collection does this for every image.
-    tidy = dict.fromkeys(os.path.normpath(os.path.join(folder, path)) for path in stored)  # noqa: PTH118
+    start = str(folder)
+    tidy = dict.fromkeys(os.path.normpath(os.path.join(start, path)) for path in stored)  # noqa: PTH118
     places = tuple(map(Path, tidy))
     return tuple(dict.fromkeys(places)) if places[1:] else places
 

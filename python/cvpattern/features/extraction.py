@@ -41,7 +41,9 @@ class Recipe:
 # The papers' thresholds are set for plain SIFT, and their methods lose recall on anything less.
 PLAIN = Recipe(1, 1.6, precise=True, evened=False, coarse=False, contrast=0.02, budget=2500)
 # The default method's.
-QUICK = Recipe(0.7, 1.2, precise=False, evened=True, coarse=True, contrast=0.03, budget=2000, quota=4)
+QUICK = Recipe(
+    0.7, 1.2, precise=False, evened=True, coarse=True, contrast=0.03, budget=2000, quota=4
+)
 # A page has given up its pictures. Words tell its text from another, and its letters do not.
 TYPE = replace(QUICK, shrink=0.5, budget=700)
 

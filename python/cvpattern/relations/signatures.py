@@ -15,6 +15,7 @@ import numpy as np
 from .. import neighbours
 from .._util.arrays import Bytes, Doubles, Floats
 from ..reading import Size
+from ..runtime import Runner
 from .subjects import FRAME, SIDE, Extent, Glimpse
 
 NEIGHBOURS = 4  # guesses for each thumbnail
@@ -23,7 +24,7 @@ _RAISING = 0.9  # power of a wave's frequency; at 1, those of a photograph would
 _NORM = 256  # of a signature, around 128
 _TRIM = 0.07  # share of a side that the trimmed views lack
 _TURNS = 8  # views come first that are turned or flipped, then those that are trimmed
-_BLOCK = 4096  # thumbnails that are searched at once
+_BLOCK, _SIGNED = 4096, 256  # thumbnails that are searched at once; and that one task signs
 
 
 class Guess(NamedTuple):
@@ -74,14 +75,18 @@ def _filters() -> Floats:
     return np.array(filters, np.float32)
 
 
-def signatures(thumbnails: Bytes, view: int = 0) -> Bytes:
-    """(n, 128), of (n, SIDE²) thumbnails."""
-    blocks = []
-    for start in range(0, len(thumbnails), _BLOCK):
-        waves = (thumbnails[start : start + _BLOCK] - np.float32(128)) @ _filters()[view]
-        waves *= _NORM / np.maximum(np.linalg.norm(waves, axis=1, keepdims=True), 1)
-        blocks.append((waves + 128.5).clip(0, 255).astype(np.uint8))
-    return np.concatenate(blocks)
+def signatures(thumbnails: Bytes, threads: int, views: Sequence[int] = (0,)) -> Bytes:
+    """(views, n, 128), of (n, SIDE²) thumbnails."""
+    filters = _filters()
+
+    def sign(start: int) -> Bytes:
+        tones = thumbnails[start : start + _SIGNED] - np.float32(128)
+        waves = np.array([tones @ filters[view] for view in views])
+        waves *= _NORM / np.maximum(np.linalg.norm(waves, axis=2, keepdims=True), 1)
+        return np.asarray((waves + 128.5).clip(0, 255).astype(np.uint8))
+
+    starts = range(0, len(thumbnails), _SIGNED)
+    return np.concatenate(list(Runner(threads).map(None, sign, starts, len(starts))), axis=1)
 
 
 def guesses(glimpses: dict[int, Glimpse], sides: Sequence[set[int]], threads: int) -> list[Guess]:
@@ -91,10 +96,13 @@ def guesses(glimpses: dict[int, Glimpse], sides: Sequence[set[int]], threads: in
     thumbnails = np.frombuffer(joined, np.uint8).reshape(-1, SIDE**2)
     blank = np.ptp(thumbnails, axis=1) == 0  # these have no signature
     found = list(_equal_thumbnails(glimpses))
+    owners = np.array([image for image, _ in rows])
+    bases = [np.flatnonzero(np.isin(owners, list(side)) & ~blank) for side in sides]
+    targets = [_Targets(thumbnails, base, threads) for base in bases if len(base)]
     near: list[Hit] = []
-    for side in sides:
-        if base := [row for row, (image, _) in enumerate(rows) if image in side and not blank[row]]:
-            near += _nearest(thumbnails, [image for image, _ in rows], base, threads)
+    for start in range(0, len(thumbnails), _BLOCK):
+        turned = signatures(thumbnails[start : start + _BLOCK], threads, range(_TURNS))
+        near += [hit for each in targets for hit in each.nearest(turned, start, owners)]
     paired = set()
     for _, row, other, view, its_view in sorted(near):
         (a, own), (b, its) = rows[row], rows[other]
@@ -116,29 +124,29 @@ def _equal_thumbnails(glimpses: dict[int, Glimpse]) -> Iterator[Guess]:
         last[glimpse.thumbnails] = b
 
 
-def _nearest(
-    thumbnails: Bytes, images: Sequence[int], base: Sequence[int], threads: int
-) -> Iterator[Hit]:
-    """Each thumbnail, turned every way, among those of ``base``, trimmed every way."""
-    trims = np.array([0, *range(_TURNS, len(_views()))])
-    targets = np.concatenate([signatures(thumbnails[base], view) for view in trims])
-    step = max(1, len(targets) // max(1, neighbours.sample_size(len(targets))))
-    partition = neighbours.train(targets[::step], len(targets), threads=threads)
-    cells = partition.assign(targets, threads=threads)
-    shard = neighbours.Shard(partition, [targets], [cells], [0])
-    farthest = 2 * _NORM**2 * (1 - _LEAST_CORRELATION)
-    owners, base_rows = np.array(images), np.array(base)
-    for start in range(0, len(thumbnails), _BLOCK):
-        block = thumbnails[start : start + _BLOCK]
-        queries = np.concatenate([signatures(block, view) for view in range(_TURNS)])
-        answer = shard.search([queries], [1], len(trims) + NEIGHBOURS, threads=threads)
-        query, rank = np.nonzero(answer.distance < farthest)
-        turn, row = np.divmod(query, len(block))
-        trim, place = np.divmod(answer.feature[query, rank], len(base))
-        row, other = start + row, base_rows[place]
-        hits = np.column_stack([answer.distance[query, rank], row, other, turn, trims[trim]])
+class _Targets:
+    """The thumbnails in the rows ``base``, trimmed every way."""
+
+    def __init__(self, thumbnails: Bytes, base: np.ndarray, threads: int) -> None:
+        self._base, self._threads = base, threads
+        self._trims = [0, *range(_TURNS, len(_views()))]
+        targets = signatures(thumbnails[base], threads, self._trims).reshape(-1, 128)
+        step = max(1, len(targets) // max(1, neighbours.sample_size(len(targets))))
+        partition = neighbours.train(targets[::step], len(targets), threads=threads)
+        cells = partition.assign(targets, threads=threads)
+        self._shard = neighbours.Shard(partition, [targets], [cells], [0])
+
+    def nearest(self, turned: Bytes, start: int, owners: np.ndarray) -> Iterator[Hit]:
+        """For the thumbnails from row ``start`` on, whose signatures in each turn are given."""
+        count = len(self._trims) + NEIGHBOURS
+        answer = self._shard.search([turned.reshape(-1, 128)], [1], count, threads=self._threads)
+        query, rank = np.nonzero(answer.distance < 2 * _NORM**2 * (1 - _LEAST_CORRELATION))
+        turn, row = np.divmod(query, turned.shape[1])
+        trim, place = np.divmod(answer.feature[query, rank], len(self._base))
+        row, other, view = start + row, self._base[place], np.take(self._trims, trim)
+        hits = np.column_stack([answer.distance[query, rank], row, other, turn, view])
         best: dict[int, dict[int, Hit]] = defaultdict(dict)
         for hit in sorted(map(tuple, hits[owners[row] != owners[other]].tolist())):
             if len(best[hit[1]]) < NEIGHBOURS:
                 best[hit[1]].setdefault(hit[2], hit)
-        yield from (hit for each in best.values() for hit in each.values())
+        return (hit for each in best.values() for hit in each.values())

@@ -65,6 +65,10 @@ class Runner:
                 self.progress(stage, done, total)
             yield answer
 
+    def batch(self, count: int, most: int) -> int:
+        """How many of that many small jobs to make one task of: up to ``most`` on threads."""
+        return min(most, 1 + count // (8 * self.threads))
+
     def later(
         self, function: Callable[..., R], *arguments: object, place: int | None = None
     ) -> Callable[[], R]:

@@ -26,5 +26,9 @@ class IdenticalProposer:
             if other == query or not picture.pixels:
                 yield query, np.zeros(0, PROPOSAL)
             else:
-                points = picture.keypoints[:, :2].astype(float) if len(picture) else regions.frame(picture.size)
+                points = (
+                    picture.keypoints[:, :2].astype(float)
+                    if len(picture)
+                    else regions.frame(picture.size)
+                )
                 yield query, proposal_for(other, 0, np.eye(3), points, dense=True)

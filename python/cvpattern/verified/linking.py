@@ -53,7 +53,7 @@ def verify(
     pictures: Sequence[Picture], pairs: Sequence[Pair], runner: Runner
 ) -> Iterator[list[Link]]:
     """For each pair, the links that its proposals lead to."""
-    step = min(_PAIRS_PER_TASK, 1 + len(pairs) // (8 * runner.threads))
+    step = runner.batch(len(pairs), _PAIRS_PER_TASK)
     starts = range(0, len(pairs), step)
     tasks = (
         [

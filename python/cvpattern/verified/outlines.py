@@ -63,11 +63,15 @@ class OutlineTask:
     shortfall: int = 0  # pixels by which the region may end before the thing does
 
 
-def tasks_of(pictures: Sequence[Picture], pattern: Pattern, query: Picture | None = None) -> list[OutlineTask]:
+def tasks_of(
+    pictures: Sequence[Picture], pattern: Pattern, query: Picture | None = None
+) -> list[OutlineTask]:
     seen = [pictures[each.picture] for each in pattern.instances]
     partners = _linked_partners(pictures, pattern)
-    # A file of the thing alone, as a query is, shows nothing near its border: others must show that.
-    alone = {e.digest for e, i in zip(seen, pattern.instances, strict=True) if e is query or _fills(e, i)}
+    # A file of the thing alone, as a query is, shows nothing near its border. Others must.
+    alone = {
+        e.digest for e, i in zip(seen, pattern.instances, strict=True) if e is query or _fills(e, i)
+    }
     others = [(e, i) for e, i in zip(seen, pattern.instances, strict=True) if e.digest not in alone]
     witnesses = sorted(others, key=lambda each: -each[1].visible)[: _PARTNERS + 1]
     short = [
@@ -144,7 +148,7 @@ def _beside(instance: Instance, copies: Sequence[Instance], size: Size) -> tuple
 
 def outline_all(tasks: Sequence[OutlineTask], runner: Runner) -> list[Doubles]:
     """For each task, an (n, 2) polygon at the working size."""
-    step = min(_PER_BATCH, 1 + len(tasks) // (4 * runner.threads))
+    step = runner.batch(len(tasks), _PER_BATCH)
     batches = [tasks[start : start + step] for start in range(0, len(tasks), step)]
     return [
         each

@@ -30,6 +30,8 @@ def with_unseen(
 
     def judged(info: ImageInfo, image: Picture, matched: list[Box]) -> ImageInfo:
         panels = [e for e in image.with_parts if e.smooth or e.placing.role is Role.PANEL]
+        if not panels:
+            return info
         plain = [e for e in panels if not (visible[e] if e.smooth else _is_visible(e))]
         unseen = [box for box in map(_box, plain) if not any(_fills(e, box) for e in matched)]
         matchable = info.matchable or len(plain) < len(panels)

@@ -10,6 +10,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
+from .._core.verified import MOVING
 from .._util.arrays import Bytes, Doubles, Flags
 from ..features.pictures import Picture
 from ..neighbours import nearest
@@ -27,7 +28,7 @@ _FRAMES = 8  # in a scene, from which its pairs outnumber its frames by far
 _DRIFT = 6  # pixels that composed maps err by
 _MOVED = 12  # features that a link leaves out: fewer are no thing
 _STILL = 0.2  # Evidence.elsewhere of a link of a scene, at most
-_SMALL, _MOVING = 0.15, 0.4  # a thing's share of a frame, at most; and its Evidence.elsewhere
+_SMALL, _MOVING = MOVING  # a thing's share of a frame, at most; and its Evidence.elsewhere
 
 
 def in_two_waves(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:

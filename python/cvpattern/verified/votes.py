@@ -92,7 +92,7 @@ def propose(
             )
             for (number, picture), own in zip(block, matches, strict=True)
         )
-        step = min(_PER_TASK, 1 + len(block) // (4 * runner.threads))
+        step = runner.batch(len(block), _PER_TASK)
         count = -(-len(block) // step)
         tasks = (list(islice(ballots, step)) for _ in range(count))
         for found in runner.map(None, partial(_count_each, search), tasks, count):
