@@ -159,7 +159,7 @@ def _kind(pictures: Sequence[Picture], images: Sequence[int], pattern: Pattern) 
     if shown >= (_PAGES if laid_out else _IMAGES):
         others = (used for used in pattern.links if not _is_stamped(pictures, images, used.link))
         allowed = len(pattern.links) - math.floor(_STAMPED * len(pattern.links)) - 1
-        if next(islice(others, allowed, None), None) is None:
+        if next(islice(others, allowed, None), None) is None:  # it stops at one too many
             return "overlay"
     things = {
         end
