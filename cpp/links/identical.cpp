@@ -14,11 +14,15 @@ bool same_pixels(Pixels a, Pixels b) {
 std::vector<Point> extremes(Pixels pixels) {
   constexpr int kBlank = 40;  // grey levels
   const std::uint8_t *first = pixels.data, *last = pixels.row(pixels.height);
-  const auto unmasked_first = [](std::uint8_t p, std::uint8_t q) { return p != 0 && (q == 0 || p < q); };
-  const std::uint8_t *dark = std::min_element(first, last, unmasked_first), *light = std::max_element(first, last);
+  const auto unmasked_first = [](std::uint8_t p, std::uint8_t q) {
+    return p != 0 && (q == 0 || p < q);
+  };
+  const std::uint8_t *dark = std::min_element(first, last, unmasked_first),
+                     *light = std::max_element(first, last);
   if (*light - *dark < kBlank) return {};
   const Grid grid(pixels.width, pixels.height, 1);
-  return {grid.centre(static_cast<int>(dark - first)), grid.centre(static_cast<int>(light - first))};
+  return {grid.centre(static_cast<int>(dark - first)),
+          grid.centre(static_cast<int>(light - first))};
 }
 
 Region unmasked(const Picture& picture) {

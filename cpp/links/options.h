@@ -69,7 +69,7 @@ struct SignificanceOptions {
 
 // When two planes are faces of one solid.
 struct SolidOptions {
-  float still = 1;  // pixels that the first face must move by, somewhere
+  float still = 1;               // pixels that the first face must move by, somewhere
   float max_turn = 0.45F;        // radians between their maps: faces turn together
   float max_scale_ratio = 1.7F;  // between their maps: what a turn of the solid explains
   float gap = 16;                // their nearest points are this close,

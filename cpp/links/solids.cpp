@@ -25,7 +25,9 @@ bool meet(const TrackedLink& first, const TrackedLink& second, const SolidOption
   const std::vector<Match> own = sample(first, options.sample),
                            other = sample(second, options.sample);
   // A camera that has not moved shows no relief, so what lies elsewhere has moved itself.
-  const auto still = [&](const Match& m) { return norm(first.b_from_a(m.a) - m.a) < options.still; };
+  const auto still = [&](const Match& m) {
+    return norm(first.b_from_a(m.a) - m.a) < options.still;
+  };
   if (std::all_of(own.begin(), own.end(), still)) return false;
   const Matrix2 linear = first.b_from_a.jacobian(centroid(own).a);
   const Matrix2 change = linear.inverse() * second.b_from_a.jacobian(centroid(other).a);
