@@ -34,6 +34,10 @@ class Area(NamedTuple):
         """In cells of the full-size image."""
         return float(len(self.region) * self.picture.to_image.diagonal()[:2].prod())
 
+    @property
+    def fills(self) -> bool:
+        return regions.share(self.region, self.picture.size) > _FILLED
+
     def lies_in(self, other: "Area") -> bool:
         cells = self.region[:: 1 + len(self.region) // _SAMPLE]
         points = self.picture.in_image(regions.centres(cells, self.picture.size))
@@ -177,12 +181,14 @@ def _agree(
 
 def _is_alias(piece: Found, area: Area, whole: Found, other: Area) -> bool:
     """A print or a panel is one thing, though its ring or its frame also fits when it is turned."""
-    placing, fullest = area.picture.placing, (piece.areas[0], other)
-    filled = all(regions.share(each.region, each.picture.size) > _FILLED for each in fullest)
+    placing = area.picture.placing
     if not placing.part:
         return False
-    if area.picture is other.picture and (placing.hull is not None or filled):
-        return True
+    if area.picture is other.picture:
+        # What repeats within one panel, as a clone does, is a finding of its own.
+        once = len({each.picture for each in piece.areas}) == len(piece.areas)
+        if placing.hull is not None or (other.fills and (once or piece.areas[0].fills)):
+            return True
     return whole.kind == "overlay" and area.lies_in(other)
 
 
@@ -220,9 +226,8 @@ def _hosts(found: Sequence[Found]) -> dict[int, set[int]]:
             if _encloses(found[host].instances[j], found[part].instances[i]):
                 around[part, host].add(j)
             # A region has a hole where its part is. So has a desk's, but not always for one cover.
-            if len(around[part, host]) >= _ALWAYS * len(found[host].instances) or own.lies_in(
-                other
-            ):
+            always = len(around[part, host]) >= _ALWAYS * len(found[host].instances)
+            if always or own.lies_in(other):
                 hosts[part].add(host)
     return hosts
 
