@@ -12,11 +12,14 @@ import pytest
 import cvpattern
 from cvpattern import neighbours
 from cvpattern.features.extraction import QUICK, sift
-from cvpattern.features.pictures import PixelCache, picture_of
+from cvpattern.features.pictures import PixelCache, picture_of, picture_of_working
+from cvpattern.layout.cuttings import Placing, Role
 from cvpattern.options.verified import VerifiedOptions
 from cvpattern.reading.masks import single_image
 from cvpattern.reading.working import WorkingImage
+from cvpattern.results.polygons import corners
 from cvpattern.runtime import Runner
+from cvpattern.verified.assembly import Area, Found, assembled
 from cvpattern.verified.grouping import Grouping
 from cvpattern.verified.linking import pairs_of
 from cvpattern.verified.proposing import Search, proposal_for
@@ -86,6 +89,28 @@ def test_a_keypoint_lies_where_that_of_the_upturned_image_does():
     )
     steps = upright[:, None] - ((319, 239) - upturned)
     assert np.abs(steps[np.linalg.norm(steps, axis=2) < 1.5].mean(axis=0)).max() < 0.1
+
+
+@pytest.mark.parametrize(("panels", "patterns"), [((0, 1), 1), ((0, 0), 2)])
+def test_a_scrap_of_a_reused_panel_is_a_finding_only_if_it_repeats_within_it(panels, patterns):
+    panel = picture_of_working(WorkingImage(clutter(1, 160, 160), (400, 200), None), b"", None)
+    pictures = [replace(panel, placing=Placing(Role.PANEL, (x, 0, 160, 160))) for x in (0, 200)]
+
+    def found(numbers, region, side, shifts):
+        instances = [
+            cvpattern.Instance(
+                image=0,
+                polygon=corners((x, 0, side, side)),
+                points=np.zeros((1, 2)),
+                transform=np.array([[1.0, 0, x], [0, 1, 0], [0, 0, 1]]),
+            )
+            for x in shifts
+        ]
+        return Found("object", 20, instances, [Area(pictures[n], region) for n in numbers], [])
+
+    whole = found((0, 1), np.arange(400), 160, (0, 200))
+    scrap = found(panels, np.arange(3), 24, (0, 200 * panels[1] + 100))
+    assert len(assembled([whole, scrap]).patterns) == patterns
 
 
 def test_a_halftone_screen_does_not_take_all_the_features():
