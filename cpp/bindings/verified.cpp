@@ -255,8 +255,6 @@ void bind_verified(py::module_ module) {
   module.attr("ISOLATION_RANK") = kIsolationRank;
   module.def("bin_order",
              [](int variant) { return bin_order(Variant::from_code(checked_variant(variant))); });
-  module.attr("MOVING") =
-      py::make_tuple(PatternOptions{}.max_moving_area, PatternOptions{}.min_elsewhere);
   module.attr("MIN_VOTES") = VoteOptions{}.min_support;
   module.def("propose", &propose_links);
   module.attr("SIGNATURE_ROWS") = kSignatureRows;

@@ -1,16 +1,14 @@
 // The thresholds of grouping. Lengths are in working pixels, and times are counted in pictures.
 #pragma once
 
-#include <cstddef>
-
 namespace cvpattern {
 
 struct PatternOptions {
-  float sliver = 0.1F;   // a crop or tile that shows less of the other frame is a thing of its own
-  float cut_out = 0.4F;  // share of its picture from which a sliver is all that was cut out
+  float sliver = 0.1F;  // a crop or tile that shows less of the other frame is a thing of its own
   // A link moves against its surroundings if this share of them differs, and it covers no more of
   // its picture than the second.
   float min_elsewhere = 0.4F, max_moving_area = 0.15F;
+  float max_elsewhere = 0.2F, min_still_area = 0.6F;  // the same two, for a scene that stands still
 
   float spacing = 18;   // between places: a third of the least thing, and cheap on a large one
   float rim_from = 56;  // a region with a longer side overshoots by a cell, onto other things
@@ -27,10 +25,8 @@ struct PatternOptions {
   // The sides of a solid are often seen apart. They move as one this many times, and lie otherwise
   // than side by side this seldom.
   float min_moving = 2, max_displaced = 0.45F;
-  float unseen = 0.3F;  // what an absence counts for, if out of frame or hidden
-  // A partial view shows this share of what is in view, and a part shows less. More is asked if
-  // another thing has taken this share of the rest's place.
-  float min_fill = 0.25F, replaced = 0.5F, min_fill_of_rival = 0.5F;
+  float unseen = 0.3F;     // what an absence counts for, if out of frame or hidden
+  float min_fill = 0.42F;  // a partial view shows this share of what is in view, and a part less
 
   float usual_count = 0.6F;   // quantile of how often a thing's places are seen: over half of them
   float usual_area = 0.75F;   // quantile of its instances' areas: a whole one, but no outlier

@@ -13,7 +13,9 @@ std::vector<Pattern> find_patterns(Span<Grid> grids, Span<Link> all, std::int64_
                                    const Execution& execution, const PatternOptions& options) {
   std::vector<const Link*> links;
   for (const Link& link : all) {
-    if (link_score(link.evidence, features) > 0) links.push_back(&link);
+    // Any picture resembles itself here and there, so a weak link within one is not followed.
+    if (link_score(link.evidence, features) > (link.a == link.b ? kMinScore : 0))
+      links.push_back(&link);
   }
   std::stable_sort(links.begin(), links.end(), [](const Link* l, const Link* m) {
     return l->evidence.surprise > m->evidence.surprise;

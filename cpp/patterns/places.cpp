@@ -11,14 +11,14 @@ namespace {
 // A link as seen from one of its ends.
 struct End {
   const Link* link;
-  int other, slot;
-  const Region *region, *other_region;
+  int other, back, slot;  // `back` is the other end's number among those of its picture
+  const Region* region;
   Matrix3 to_other;
-  bool moving = false;             // see Place
-  bool has_twin = false;           // another link joins the same pictures
-  std::vector<bool> carries = {};  // for each cell
-  NearestMatch solid = {};         // its matches, if it has relief
-  float zoom = 1;                  // of the options' lengths: a clone may be smaller than any thing
+  bool moving = false;                         // see kMoving
+  bool has_twin = false;                       // another link joins the same pictures
+  std::vector<bool> carries = {}, shown = {};  // for each cell
+  NearestMatch solid = {};                     // its matches, if it has relief
+  float zoom = 1;  // of the options' lengths: a clone may be smaller than any thing
 
   // Off its main plane, a solid's nearest match shows by how much the map misses.
   Point carried(Point p) const {
@@ -37,9 +37,11 @@ class Follower {
       distances_.emplace_back(grid.size(), INFINITY);
     }
     for (const Link* l : links) {
-      add_end(l->a, {l, l->b, 0, &l->region_a, &l->region_b, l->b_from_a});
-      add_end(l->b, {l, l->a, 0, &l->region_b, &l->region_a, l->b_from_a.inverse()});
+      const int a = ends_[l->a].size(), b = ends_[l->b].size() + (l->a == l->b);
+      add_end(l->a, {l, l->b, b, 0, &l->region_a, l->b_from_a});
+      add_end(l->b, {l, l->a, a, 0, &l->region_b, l->b_from_a.inverse()});
     }
+    for (std::size_t n = 0; n < grids.size(); ++n) give_way(ends_[n], grids[n]);
   }
 
   Places run(const Execution& execution) && {
@@ -61,21 +63,46 @@ class Follower {
   void add_end(int picture, End end) {
     const Grid& grid = grids_[picture];
     const Evidence& evidence = end.link->evidence;
-    end.slot = kCutOuts + 1 + ends_[picture].size() % (kSlots - kCutOuts - 1);
-    if (evidence.frame > 0)
-      end.slot = end.region->size() > options_.cut_out * grid.size() ? kCutOuts : kSlivers;
-    if (evidence.frame >= options_.sliver) end.slot = kCrops;
+    end.slot = kSlivers + 1 + ends_[picture].size() % (kSlots - kSlivers - 1);
+    if (evidence.frame > 0) end.slot = evidence.frame < options_.sliver ? kSlivers : kCrops;
     // On a page, a small link may hold some words that agree by chance.
     end.moving = !evidence.typeset && evidence.elsewhere > options_.min_elsewhere &&
                  end.region->size() < options_.max_moving_area * grid.size();
     if (evidence.cloned) end.zoom = std::min(side_of(*end.region) / options_.rim_from, 1.F);
     if (end.link->model == Model::kFundamental)
       end.solid = {end.link->matches, end.region == &end.link->region_b};
+    end.shown = inner_cells(*end.region, grid, false);
     end.carries = inner_cells(*end.region, grid, side_of(*end.region) > options_.rim_from);
     for (End& known : ends_[picture]) {
       if (known.other == end.other) known.has_twin = end.has_twin = true;
     }
     ends_[picture].push_back(std::move(end));
+  }
+
+  // The region of a still scene closes over what moves in it. It gives way where it has no match.
+  void give_way(std::vector<End>& ends, const Grid& grid) const {
+    const auto still = [&](const End& end) {
+      return end.link->evidence.elsewhere <= options_.max_elsewhere &&
+             end.region->size() >= options_.min_still_area * grid.size();
+    };
+    if (std::count_if(ends.begin(), ends.end(), still) < 2) return;  // a scene has three frames
+    Region moved;
+    for (const End& end : ends) {
+      if (end.moving) moved = united(moved, *end.region);
+    }
+    for (End& end : ends) {
+      if (moved.empty() || !still(end)) continue;
+      std::vector<bool> matched(grid.size());
+      for (const auto [a, b] : end.link->matches) {
+        const int cell = grid.cell(end.region == &end.link->region_a ? a : b);
+        grid.around(cell, 1, [&](int near) { matched[near] = true; });
+      }
+      for (const int cell : moved) {
+        if (matched[cell]) continue;
+        end.shown[cell] = false;
+        grid.around(cell, 1, [&](int near) { end.carries[near] = false; });
+      }
+    }
   }
 
   // Breadth first, so that few maps are composed and their errors stay small.
@@ -93,17 +120,18 @@ class Follower {
         const bool second = !seen.empty() && shows_copy(from.picture, cell, end);
         // Where two motions overlap, a place goes with the stronger alone.
         if (!second || end.other == from.picture) places_.all[next].links.set(end.slot);
-        places_.all[next].moving |= end.moving;
+        if (end.moving) places_.all[next].links.set(kMoving);
         if (!seen.empty() && !second) continue;
+        const End& back = ends_[end.other][end.back];
         const Point at = end.carried(from.at);
-        const float apart = std::max(options_.copy_distance * side_of(*end.other_region),
+        const float apart = std::max(options_.copy_distance * side_of(*back.region),
                                      end.zoom * options_.min_copy_distance);
         const auto same = [&](Point known) { return squared_norm(known - at) < apart * apart; };
-        if (std::none_of(seen.begin(), seen.end(), same) &&
-            holds(*end.other_region, grids_[end.other].cell(at))) {
+        const int there = grids_[end.other].cell(at);
+        if (std::none_of(seen.begin(), seen.end(), same) && there >= 0 && back.shown[there]) {
           add({trajectory, end.other, at, end.to_other.jacobian(from.at) * from.linear});
           places_.all[next].links.set(end.slot);
-          places_.all.back().links[kSlivers] = end.slot == kSlivers || end.slot == kCutOuts;
+          places_.all.back().links[kSlivers] = end.slot == kSlivers;
         }
       }
     }

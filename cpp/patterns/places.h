@@ -11,17 +11,16 @@
 
 namespace cvpattern {
 
-// The links of a picture share these slots. Those between copies and crops are all one, and so are
-// those between slivers; a cut-out is a picture that is all sliver.
-inline constexpr int kCrops = 0, kSlivers = 1, kCutOuts = 2, kSlots = 32;
+// What carries a place: a small link that moves against its surroundings; one between copies and
+// crops; one between slivers; and the other links of its picture, which share the remaining slots.
+inline constexpr int kMoving = 0, kCrops = 1, kSlivers = 2, kSlots = 32;
 
 // Where one point of a thing shows in one picture. All its places make its trajectory.
 struct Place {
   int trajectory, picture;
   Point at;
   Matrix2 linear;  // from the surroundings of the trajectory's first place to this one's
-  std::bitset<kSlots> links = {};  // that carry it
-  bool moving = false;             // one of them is small and moves against its surroundings
+  std::bitset<kSlots> links = {};
   int cells = 0;  // of links' regions, that lie nearer to it than to any other place
 };
 

@@ -24,7 +24,7 @@ std::vector<Region> own_cells(Things& things, const PatternOptions& options) {
       const int place = nearest[cell];
       if (place < 0) continue;
       const float least = options.min_support * usual[things.thing_at(place)];
-      if (places[place].moving || seen[places[place].trajectory] > least)
+      if (places[place].links[kMoving] || seen[places[place].trajectory] > least)
         regions[things.instance_at(place)].push_back(cell);
     }
   }
@@ -42,7 +42,7 @@ std::vector<Pattern> draw_regions(Things& things, const PatternOptions& options)
     areas.reserve(thing.instances.size());
     for (const GrowingInstance& each : thing.instances) areas.push_back(each.area());
     const float largest = quantile(areas, 1), usual = quantile(areas, options.usual_area);
-    patterns.emplace_back();
+    std::vector<Instance>& kept = patterns.emplace_back().instances;
     int last = -1;  // within a picture, the fullest instance comes first
     for (const GrowingInstance& each : thing.instances) {
       const float least = each.picture == last
@@ -50,8 +50,7 @@ std::vector<Pattern> draw_regions(Things& things, const PatternOptions& options)
                               : options.min_fit * usual * things.in_view(each, thing, {}).unhidden;
       const int number = things.instance_at(each.place);
       if (regions[number].empty() || each.area() <= least) continue;
-      patterns.back().instances.push_back(
-          {last = each.picture, std::move(regions[number]), {}, {}});
+      kept.push_back({last = each.picture, std::move(regions[number]), {}, {}});
     }
   }
   return patterns;

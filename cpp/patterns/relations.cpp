@@ -10,9 +10,7 @@ namespace {
 // Of many instances, or of a thing's places, about this many are looked at. It bounds the cost.
 constexpr std::size_t kSample = 12;
 
-bool by_picture(const GrowingInstance& p, const GrowingInstance& q) {
-  return p.picture < q.picture;
-}
+constexpr auto by_picture = [](const auto& p, const auto& q) { return p.picture < q.picture; };
 
 template <class Posed>
 Posed in_first_plane(const Relation& r, Posed second) {
@@ -33,19 +31,12 @@ Things::Things(Span<Grid> grids, Places followed, const PatternOptions& options,
       instance_of_(places.all.size()) {
   for (int number = 0; number < static_cast<int>(places.all.size()); ++number) {
     const Place& place = places.all[number];
-    GrowingInstance lone{{place.at, {}, place.linear},
-                         place.picture,
-                         number,
-                         1,
-                         1.F * place.cells,
-                         1.F * place.moving};
+    GrowingInstance lone{{place.at, {}, place.linear}, place.picture, number, 1, 1.F * place.cells};
     for (int slot = 0; slot < kSlots; ++slot) lone.links[slot] = place.links[slot];
     all[place.trajectory].instances.push_back(lone);
   }
-  for (Thing& thing : all) {
-    std::stable_sort(thing.instances.begin(), thing.instances.end(), by_picture);
-    thing.layout.resize(1);
-  }
+  for (Thing& each : all)
+    std::stable_sort(each.instances.begin(), each.instances.end(), by_picture);
   // Two things are compared again only if one has grown, or if the level has come down to them.
   for (const float level : {0.99F, 0.85F, 0.7F, 0.55F, 0.4F, 0.2F, 0.F}) {
     for (bool merged = true; std::exchange(merged, false);) {
@@ -103,41 +94,36 @@ float Things::misfit(const Pose& p, const Pose& q, float cells) const {
 // On a curved thing the planes are too rough to go by. It is enough that both move, and touch.
 bool Things::move_as_one(const GrowingInstance& p, const GrowingInstance& q) const {
   const float sides = kRegionCell * (std::sqrt(p.cells) + std::sqrt(q.cells));
-  return 2 * p.moving > p.count && 2 * q.moving > q.count &&
+  return 2 * p.links[kMoving] > p.count && 2 * q.links[kMoving] > q.count &&
          norm(p.at - q.at) < options_.touching * sides;
 }
 
 Things::InView Things::in_view(const GrowingInstance& beside, const Thing& thing,
                                const Pose& to_plane) {
   std::bitset<kSlots> own;
-  for (int slot = 0; slot < kSlots; ++slot) own[slot] = beside.links[slot] > 0;
-  float in_frame = 0, unhidden = 0, replaced = 0, samples = 0;
+  for (int slot = kCrops; slot < kSlots; ++slot) own[slot] = beside.links[slot] > 0;
+  float in_frame = 0, unhidden = 0, samples = 0;
   for (std::size_t i = 0; i < thing.layout.size();
        i += 1 + thing.layout.size() / kSample, ++samples) {
     const int cell = grids_[beside.picture].cell(beside(to_plane(thing.layout[i])));
     if (cell < 0) continue;
     const int there = places.nearest[beside.picture][cell];
     ++in_frame;
-    const bool along = there >= 0 && (places.all[there].links & own).any();
-    unhidden += there < 0 || along;
-    replaced += along && instance_at(there) != instance_at(beside.place) &&
-                thing_at(there) != thing_at(thing.instances[0].place);
+    unhidden += there < 0 || (places.all[there].links & own).any();
   }
-  return {in_frame / samples, unhidden / samples, replaced / samples};
+  return {in_frame / samples, unhidden / samples};
 }
 
 // Counts an instance that is there by `weight` more than the other thing is.
 void Things::note_lone(int side, const GrowingInstance& lone, float weight, Relation& r) {
-  const auto [in_frame, unhidden, replaced] =
+  const auto [in_frame, unhidden] =
       in_view(lone, *r.things[1 - side], side == 0 ? r.first_from_second : Pose{});
   r.alone[side] += weight * unhidden;
   const float missing = unhidden + options_.unseen * (in_frame - unhidden);
   const float fill = r.cells[side] / (r.cells[side] + missing * r.cells[1 - side]);
-  const bool rival = replaced > options_.replaced && !r.sides;
-  if (fill < (rival ? options_.min_fill_of_rival : options_.min_fill)) r.parts[side] += weight;
+  if (fill < options_.min_fill) r.parts[side] += weight;
   // Whoever cut out a sliver drew a border, so what lies beyond its frame is another thing.
-  const float cut = std::max(lone.links[kCutOuts], r.slivers ? 0 : lone.links[kSlivers]);
-  if (2 * cut > lone.count && in_frame < 0.5F) r.parts[side] = INFINITY;
+  if (2 * lone.links[kSlivers] > lone.count && in_frame < 0.5F) r.parts[side] = INFINITY;
 }
 
 Relation Things::relate(int one, int other, float least) {
@@ -145,7 +131,6 @@ Relation Things::relate(int one, int other, float least) {
   Thing &a = all[thing_at(one)], &b = all[thing_at(other)];
   const Matrix2 back = p.linear.inverse();
   Relation r{{&a, &b}, {p.in_plane + back(q.at - p.at), q.in_plane, back * q.linear}};
-  r.slivers = 2 * p.links[kSlivers] > p.count && 2 * q.links[kSlivers] > q.count;
   const auto presence = [&](const GrowingInstance& each, const Thing& thing) {
     return std::min(each.count / (options_.present * thing.fullest), 1.F);
   };
@@ -186,9 +171,10 @@ Relation Things::relate(int one, int other, float least) {
     for (const GrowingInstance& each : r.things[side]->instances)
       apart[side] += presence(each, *r.things[side]);
   }
-  r.sides = moving >= options_.min_moving && displaced <= options_.max_displaced * together;
+  const bool sides =
+      moving >= options_.min_moving && displaced <= options_.max_displaced * together;
   const bool met = std::min(apart[0], apart[1]) > options_.max_apart * together;
-  if (together == 0 || (met && !r.sides && !cropped)) return r;
+  if (together == 0 || (met && !sides && !cropped)) return r;
   const float times = together + options_.unseen * (apart[0] + apart[1]);
   const auto likeness = [&] { return together / (times + r.alone[0] + r.alone[1]); };
   for (const int side : {0, 1}) {
@@ -196,12 +182,12 @@ Relation Things::relate(int one, int other, float least) {
     for (std::size_t i = 0; likeness() >= least && i < shared[side].size(); ++i) {
       const GrowingInstance& each = r.things[side]->instances[i];
       const float weight = presence(each, *r.things[side]) - shared[side][i];
-      const bool cut = each.links[kSlivers] + each.links[kCutOuts] > 0;  // one of these may decide
+      const bool cut = each.links[kSlivers] > 0;  // one of these may decide
       if (weight <= 0 || (i % step != 0 && !cut)) continue;
       note_lone(side, side == 0 ? each : in_first_plane(r, each), cut ? weight : weight * step, r);
     }
   }
-  if (std::max(r.parts[0], r.parts[1]) <= (r.sides ? 1 : options_.max_parts) * together)
+  if (std::max(r.parts[0], r.parts[1]) <= (sides ? 1 : options_.max_parts) * together)
     r.likeness = likeness();
   return r;
 }
@@ -222,7 +208,6 @@ void Things::merge(const Relation& r, int one, int other) {
 
 void Things::join(Thing& thing, GrowingInstance& into, GrowingInstance& from) {
   into.count += from.count;
-  into.moving += from.moving;
   into.cells += from.cells;
   const float share = std::exchange(from.count, 0.F) / into.count;
   into.at = into.at + share * (from.at - into.at);

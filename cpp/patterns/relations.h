@@ -18,7 +18,7 @@ struct Pose {
 // An instance as it grows: the mean of some places in one picture.
 struct GrowingInstance : Pose {
   int picture = 0, place = 0;  // one of its places
-  float count = 0, cells = 0, moving = 0;
+  float count = 0, cells = 0;
   std::array<float, kSlots> links{};  // how many of its places each carries
 
   float area() const { return cells / std::abs(linear.determinant()); }
@@ -26,7 +26,7 @@ struct GrowingInstance : Pose {
 
 struct Thing {
   std::vector<GrowingInstance> instances;  // in the order of their pictures
-  std::vector<Point> layout;               // of its trajectories
+  std::vector<Point> layout = {Point{}};   // of its trajectories
   float fullest = 1;                       // the most places in an instance
 };
 
@@ -38,8 +38,6 @@ struct Relation {
   // Seen without the other, where that would be in view; and there, as a mere part.
   std::array<float, 2> alone{}, parts{};
   std::array<float, 2> cells{};  // of each, when together
-  bool sides = false;            // of one solid, each of which may turn out of sight
-  bool slivers = false;          // slivers show both
   float likeness = -1;  // if they may be one thing: the share of their times that they are together
 };
 
@@ -49,10 +47,9 @@ class Things {
   Things(Span<Grid> grids, Places places, const PatternOptions& options,
          const Execution& execution);
 
-  // Shares of a thing, were it beside an instance: in the frame; not hidden by something that moves
-  // on its own either; and where another thing is, which moves along with the instance.
+  // Shares of a thing, were it beside an instance.
   struct InView {
-    float in_frame, unhidden, replaced;
+    float in_frame, unhidden;  // and not behind something that moves on its own
   };
   InView in_view(const GrowingInstance& beside, const Thing& thing, const Pose& to_plane);
   int thing_at(int place) { return thing_of_.find(places.all[place].trajectory); }

@@ -130,7 +130,7 @@ TEST(Patterns, DesignsThatShareAThirdStayApart) {
   const Links links =
       row({0, 1, 2}, kCover) + row({3, 4, 5}, kCover) + Links{link(2, 3, band, {}, 60)};
   expect_needs(links, {{0, 1, 2}, {3, 4, 5}, {0, 1, 2, 3, 4, 5}},
-               with(&PatternOptions::replaced, 9));
+               with(&PatternOptions::min_fill, 0.25F));
 }
 
 TEST(Patterns, AWeakLinkWithinAPatternAddsNothing) {
@@ -306,6 +306,37 @@ TEST(Patterns, AWeakLinkToASmallThingMayShowOnlyASideOfIt) {
   expect_needs(links, {{0, 1, 2, 3}}, with(&PatternOptions::max_moving_area, 0));
 }
 
+TEST(Patterns, AWeakLinkWithinAPictureCutsNothingOutOfAThing) {
+  const auto area = [](float surprise) {
+    const auto patterns = patterns_of({link(0, 1, kCover), link(1, 1, kLogo, {280, 0}, surprise)});
+    return instance_in(patterns[0], 0).region.size();
+  };
+  EXPECT_LT(area(30), 0.95 * area(9));
+  EXPECT_GT(area(9), 0.98 * link(0, 1, kCover).region_a.size());
+}
+
+TEST(Patterns, AStillSceneGivesWayToWhatMovesInIt) {
+  const auto thing_in = [](int frame) {
+    const Point corner{40.F + 64 * frame, 40.F + 48 * frame};
+    return Box{corner, corner + Point{72, 72}};
+  };
+  Links links;
+  for (int frame = 0; frame < 6; ++frame) {
+    const int next = (frame + 1) % 6;
+    Link scene = link(frame, next, kFrame, {}, 900);
+    scene.evidence.elsewhere = 0.05F;
+    const auto hidden = [&](const Match& m) {
+      return thing_in(frame).holds(m.a) || thing_in(next).holds(m.a);
+    };
+    scene.matches.erase(std::remove_if(scene.matches.begin(), scene.matches.end(), hidden),
+                        scene.matches.end());
+    const Point shift = thing_in(next).low - thing_in(frame).low;
+    links = links + Links{scene, link(frame, next, thing_in(frame), shift)};
+  }
+  expect_needs(links, {{0, 1, 2, 3, 4, 5}, {0, 1, 2, 3, 4, 5}},
+               with(&PatternOptions::max_elsewhere, -1));
+}
+
 TEST(Patterns, WhatWasCutOutIsNoPartialViewOfItsNeighbours) {
   const Box left{{40, 40}, {136, 136}}, right{{137, 40}, {232, 136}};
   Links links = row({0, 1, 2, 3, 4, 5}, {left.low, right.high});
@@ -321,7 +352,7 @@ TEST(Patterns, WhatWasCutOutIsNoPartialViewOfItsNeighbours) {
   std::vector grids(6, kGrid);
   grids.resize(8, region_grid(96, 96));
   EXPECT_EQ(find_patterns(grids, links, 1000, {}).size(), 2);
-  EXPECT_EQ(find_patterns(grids, links, 1000, {}, with(&PatternOptions::cut_out, 9)).size(), 1);
+  EXPECT_EQ(find_patterns(grids, links, 1000, {}, with(&PatternOptions::sliver, 0)).size(), 1);
 }
 
 TEST(Patterns, OneWindowOnTheNextIsNoSecondCopy) {

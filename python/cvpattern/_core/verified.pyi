@@ -15,7 +15,6 @@ CANDIDATE: np.dtype[Any]
 EVIDENCE: np.dtype[Any]
 PROPOSAL: np.dtype[Any]
 REGION_CELL: int
-MOVING: tuple[float, float]
 MIN_VOTES: int
 BURSTY_ISOLATION: int
 ISOLATION_RANK: int

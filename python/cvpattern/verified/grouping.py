@@ -17,7 +17,6 @@ from ..runtime import Runner
 from . import kinds
 from .clones import clones_outside
 from .records import Instance, Link, Pattern, PatternLink
-from .scenes import giving_way
 
 _MANY_CELLS = 2_000_000  # of links: their places take 100 MB, which no other thread would reuse
 
@@ -62,8 +61,7 @@ class Grouping:
 
     def _patterns(self, links: list[tuple[Link, Kind]]) -> list[Pattern]:
         # Templates are grouped apart, or a copied chart would drown among those with its axes.
-        others = [link for link, kind in links if kind != "template"]
-        things = self._grouped(giving_way(self._pictures, others))
+        things = self._grouped([link for link, kind in links if kind != "template"])
         things += self._grouped(clones_outside(things, [link for link, _ in links]))
         templates = self._grouped([link for link, kind in links if kind == "template"])
         return [

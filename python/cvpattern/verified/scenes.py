@@ -10,11 +10,9 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from .._core.verified import MOVING
-from .._util.arrays import Bytes, Doubles, Flags
+from .._util.arrays import Doubles, Flags
 from ..features.pictures import Picture
 from ..neighbours import nearest
-from ..reading import Size
 from ..runtime import Runner
 from . import regions
 from .linking import Pair
@@ -27,8 +25,6 @@ _COVERED = 0.6  # share of both pictures that a link of their scene spans
 _FRAMES = 8  # in a scene, from which its pairs outnumber its frames by far
 _DRIFT = 6  # pixels that composed maps err by
 _MOVED = 12  # features that a link leaves out: fewer are no thing
-_STILL = 0.2  # Evidence.elsewhere of a link of a scene, at most
-_SMALL, _MOVING = MOVING  # a thing's share of a frame, at most; and its Evidence.elsewhere
 
 
 def in_two_waves(pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
@@ -126,37 +122,7 @@ class Scenes:
         return maps
 
 
-def giving_way(pictures: Sequence[Picture], links: Sequence[Link]) -> list[Link]:
-    """A scene's coarse region closes over what moves in it. It gives way where nothing matched."""
-    moving: dict[int, Bytes] = {}
-    scenes: dict[int, list[int]] = defaultdict(list)
-    for number, link in enumerate(links):
-        evidence = link.evidence[0]
-        for picture, region in (link.a, link.region_a), (link.b, link.region_b):
-            share = regions.share(region, size := pictures[picture].size)
-            if share >= _COVERED and evidence["elsewhere"] <= _STILL:
-                scenes[picture].append(number)
-            elif share < _SMALL and evidence["elsewhere"] > _MOVING and not evidence["typeset"]:
-                moving.setdefault(picture, np.zeros(regions.grid_shape(size), np.uint8))
-                moving[picture].flat[region] = 1
-    changed = list(links)
-    for picture in (each for each in moving if len(scenes[each]) >= _FIRST):
-        for number in scenes[picture]:
-            link, size = changed[number], pictures[picture].size
-            own = link if link.a == picture else link.reversed()
-            kept = moving[picture].ravel() <= _near(own.matches[:, :2], size)
-            if len(left := own.region_a[kept[own.region_a]]):
-                cut = link._replace(region_a=left) if own is link else link._replace(region_b=left)
-                changed[number] = cut
-    return changed
-
-
-def _near(points: np.ndarray, size: Size) -> Bytes:
-    """For each cell, 1 if a point lies in it or in the next."""
-    cells = regions.as_mask(regions.cells_at(points, size), size)
-    return np.asarray(cv2.dilate(cells, np.ones((3, 3), np.uint8)), np.uint8).ravel()
-
-
 def _unmatched(picture: Picture, matched: np.ndarray) -> Picture:
-    cells = regions.cells_at(picture.keypoints[:, :2], picture.size)
-    return picture.subset(_near(matched, picture.size)[cells] == 0)
+    size = picture.size
+    near = cv2.dilate(regions.as_mask(regions.cells_at(matched, size), size), np.ones((3, 3)))
+    return picture.subset(near.ravel()[regions.cells_at(picture.keypoints[:, :2], size)] == 0)
