@@ -263,7 +263,7 @@ def attempts(
 
     A task of the runner takes up to ``block`` images.
     """
-    block = min(block, 1 + len(tasks) // (16 * runner.threads))
+    block = runner.batch(len(tasks), block)
     blocks = [tasks[start : start + block] for start in range(0, len(tasks), block)]
     attempt, here = partial(_attempt, describe), runner.local is runner
     done = runner.map("Reading", partial(_each, attempt), blocks, len(blocks), keep=True)

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import neighbours
 from .._util.arrays import Bytes, Doubles, Floats
 from ..reading import Size
 from ..runtime import Runner
+from ..verified.index import shard_of
 from .subjects import FRAME, SIDE, Extent, Glimpse
 
 NEIGHBOURS = 4  # guesses for each thumbnail
@@ -130,23 +130,20 @@ class _Targets:
     def __init__(self, thumbnails: Bytes, base: np.ndarray, threads: int) -> None:
         self._base, self._threads = base, threads
         self._trims = [0, *range(_TURNS, len(_views()))]
-        targets = signatures(thumbnails[base], threads, self._trims).reshape(-1, 128)
-        step = max(1, len(targets) // max(1, neighbours.sample_size(len(targets))))
-        partition = neighbours.train(targets[::step], len(targets), threads=threads)
-        cells = partition.assign(targets, threads=threads)
-        self._shard = neighbours.Shard(partition, [targets], [cells], [0])
+        targets = list(signatures(thumbnails[base], threads, self._trims))
+        self._shard = shard_of(targets, self._trims, Runner(threads))
 
     def nearest(self, turned: Bytes, start: int, owners: np.ndarray) -> Iterator[Hit]:
         """For the thumbnails from row ``start`` on, whose signatures in each turn are given."""
         count = len(self._trims) + NEIGHBOURS
-        answer = self._shard.search([turned.reshape(-1, 128)], [1], count, threads=self._threads)
+        queries, own = [turned.reshape(-1, 128)], [len(_views())]  # no trim has this number
+        answer = self._shard.search(queries, own, count, threads=self._threads)
         query, rank = np.nonzero(answer.distance < 2 * _NORM**2 * (1 - _LEAST_CORRELATION))
         turn, row = np.divmod(query, turned.shape[1])
-        trim, place = np.divmod(answer.feature[query, rank], len(self._base))
-        row, other, view = start + row, self._base[place], np.take(self._trims, trim)
-        hits = np.column_stack([answer.distance[query, rank], row, other, turn, view])
+        other, view = self._base[answer.feature[query, rank]], answer.image[query, rank]
+        hits = np.column_stack([answer.distance[query, rank], start + row, other, turn, view])
         best: dict[int, dict[int, Hit]] = defaultdict(dict)
-        for hit in sorted(map(tuple, hits[owners[row] != owners[other]].tolist())):
+        for hit in sorted(map(tuple, hits[owners[start + row] != owners[other]].tolist())):
             if len(best[hit[1]]) < NEIGHBOURS:
                 best[hit[1]].setdefault(hit[2], hit)
         return (hit for each in best.values() for hit in each.values())

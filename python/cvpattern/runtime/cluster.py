@@ -39,7 +39,6 @@ R = TypeVar("R")
 _VERSIONS = f"cvpattern {__version__} with OpenCV {cv2.__version__}"
 _CONNECT_SECONDS = 10
 _MOST_AT_ONCE = 512  # each has a thread of the client waiting for it
-_BATCHES = 8  # times as many jobs in a task as on threads
 _LIGHT = b""  # among what a task keeps, the key of the rest of its answer
 _CONFIG_LOCK = threading.Lock()  # Dask has one configuration for all threads
 
@@ -73,10 +72,6 @@ class ClusterRunner(Runner):
     @property
     def local(self) -> Runner:
         return Runner(self.threads, self.progress)
-
-    def batch(self, count: int, most: int) -> int:
-        """Jobs in a row share images, which a worker must fetch and decode once for each task."""
-        return min(_BATCHES * most, 1 + count // (4 * self.tasks_at_once))
 
     def later(
         self, function: Callable[..., R], *arguments: object, place: int | None = None

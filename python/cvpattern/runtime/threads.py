@@ -66,8 +66,8 @@ class Runner:
             yield answer
 
     def batch(self, count: int, most: int) -> int:
-        """How many of that many small jobs to make one task of: up to ``most`` on threads."""
-        return min(most, 1 + count // (8 * self.threads))
+        """How many of that many small jobs to make one task of: ``most``, if all stay busy."""
+        return min(most, 1 + count // (8 * max(self.threads, self.tasks_at_once)))
 
     def later(
         self, function: Callable[..., R], *arguments: object, place: int | None = None

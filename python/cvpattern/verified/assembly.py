@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, permutations
 from typing import NamedTuple, get_args
 
@@ -55,6 +56,11 @@ class Found:
     instances: list[model.Instance]
     areas: list[Area]  # one for each instance
     links: list[model.Link]
+
+    @cached_property
+    def once_in_each(self) -> bool:
+        """Whether no picture shows it twice."""
+        return len({each.picture for each in self.areas}) == len(self.areas)
 
 
 def assembled(found: Sequence[Found]) -> model.Findings:
@@ -184,11 +190,11 @@ def _is_alias(piece: Found, area: Area, whole: Found, other: Area) -> bool:
     placing = area.picture.placing
     if not placing.part:
         return False
-    if area.picture is other.picture:
-        # What repeats within one panel, as a clone does, is a finding of its own.
-        once = len({each.picture for each in piece.areas}) == len(piece.areas)
-        if placing.hull is not None or (other.fills and (once or piece.areas[0].fills)):
-            return True
+    # What repeats within one panel, as a clone does, is a finding of its own.
+    if area.picture is other.picture and (
+        placing.hull is not None or (other.fills and (piece.once_in_each or piece.areas[0].fills))
+    ):
+        return True
     return whole.kind == "overlay" and area.lies_in(other)
 
 
