@@ -1,4 +1,4 @@
-"""The time that blots and clones take.
+"""The time that blots and clones take, and the smallest clones that are found.
 
     python benchmarks/plain.py WORK [--only NAME]
 
@@ -17,10 +17,12 @@ import cvpattern
 from timing import CVPATTERN, call, duration, header, process, row
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from scenes import as_jpeg, blot, cloned, clutter, grid, noisy, sky
+from scenes import as_jpeg, blot, cloned, clutter, grid, noisy, overlap, sky
 
 PER_FIGURE = 10  # strips
 REUSED = 20  # one strip in so many shows an earlier one, flipped
+SIDES = 24, 32, 40, 48, 64  # of clones
+FOUND = 0.2  # IoU of a clone and its outline
 
 
 def figures(work: Path, count: int) -> Path:
@@ -76,8 +78,26 @@ def clones(_: Path) -> None:
             row(name, f"{megapixels:.0f}", found, *times)
 
 
+def smallest(_: Path) -> None:
+    header("The smallest clone that is found in all of six skies", "JPEG quality", "Side")
+
+    def is_found(quality: int, side: int, seed: int) -> bool:
+        image, places = cloned(sky(seed), (30, 60), (230.3, 100.6), side=side)
+        return any(
+            all(
+                any(overlap(each.polygon, place) > FOUND for each in p.instances)
+                for _, place in places
+            )
+            for p in cvpattern.discover([as_jpeg(image, quality)]).patterns
+        )
+
+    for quality in (95, 85, 75, 60):
+        sides = (s for s in SIDES if all(is_found(quality, s, seed) for seed in range(1, 7)))
+        row(quality, next(sides, None))
+
+
 def main() -> None:
-    cases = {each.__name__: each for each in (paper, strips, clones)}
+    cases = {each.__name__: each for each in (paper, strips, clones, smallest)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", choices=cases, nargs="+", default=list(cases))

@@ -75,14 +75,18 @@ def peers(args: argparse.Namespace, scratch: Path) -> None:
         {"OPENBLAS_CORETYPE": "SkylakeX"} if cvpattern.neighbours.simd_level() == "avx512" else {}
     )
     for suite in args.suites:
-        own, quality = scored(suite, DISCOVER, scratch)
-        python, _ = scored(suite, [sys.executable, "-c", PYTHON], scratch)
+        commands = [DISCOVER, [sys.executable, "-c", PYTHON]]
+        runs = [partial(scored, suite, command, scratch) for command in commands]
+        runs += [
+            partial(scored, suite, [sys.executable, HERE / "peers.py", peer], scratch, **best)
+            for peer in args.peers
+        ]
+        # In turns, so that a slow spell of the machine falls on all of them.
+        turns = [[run() for run in runs] for _ in range(args.repeats)]
+        (own, quality), (python, _), *others = map(min, zip(*turns, strict=True))
         extraction = partial(process, sys.executable, "-c", EXTRACTION, PYTHONPATH=PATH)
-        floor = sum(extraction(*images).seconds for images in images_of(suite))
-        cells = []
-        for peer in args.peers:
-            cost, theirs = scored(suite, [sys.executable, HERE / "peers.py", peer], scratch, **best)
-            cells.append(f"{theirs}, {cost}: **{cost.seconds / own.seconds:.1f}×**")
+        floor = sum(extraction(*each, repeats=args.repeats).seconds for each in images_of(suite))
+        cells = [f"{f1}, {cost}: **{cost.seconds / own.seconds:.1f}×**" for cost, f1 in others]
         row(suite.name, f"{quality}, {own}", python, f"{own.seconds / floor:.2f}×", *cells)
 
 
@@ -167,6 +171,7 @@ def main() -> None:
         "--peers", nargs="*", choices=("faiss", "opencv", "colmap"), default=["faiss"]
     )
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
+    parser.add_argument("--repeats", type=int, default=3, help="beside the peers; the best counts")
     parser.add_argument("--thumbnails", type=int, default=20_000)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
