@@ -78,7 +78,7 @@ def peers(args: argparse.Namespace, scratch: Path) -> None:
         commands = [DISCOVER, [sys.executable, "-c", PYTHON]]
         runs = [partial(scored, suite, command, scratch) for command in commands]
         runs += [
-            partial(scored, suite, [sys.executable, HERE / "peers.py", peer], scratch, **best)
+            partial(scored, suite, [args.peer_python, HERE / "peers.py", peer], scratch, **best)
             for peer in args.peers
         ]
         # In turns, so that a slow spell of the machine falls on all of them.
@@ -170,6 +170,7 @@ def main() -> None:
     parser.add_argument(
         "--peers", nargs="*", choices=("faiss", "opencv", "colmap"), default=["faiss"]
     )
+    parser.add_argument("--peer-python", default=sys.executable, help="runs the peers")
     parser.add_argument("--only", nargs="+", choices=sections, default=list(sections))
     parser.add_argument("--repeats", type=int, default=3, help="beside the peers; the best counts")
     parser.add_argument("--thumbnails", type=int, default=20_000)

@@ -15,7 +15,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 import cvpattern
-from cvpattern import discovery
 from cvpattern.cli import app
 from cvpattern.cli import discover as discover_command
 from cvpattern.options import METHODS
@@ -38,7 +37,7 @@ def calls(tmp_path, monkeypatch):
         made.append({"images": images, **options})
         return cvpattern.load(SAVED)
 
-    monkeypatch.setattr(discovery, "discover", discover)
+    monkeypatch.setattr(discover_command, "discover", discover)
     monkeypatch.setattr(discover_command, "keep_freed_memory", lambda: None)
     monkeypatch.chdir(tmp_path)
     Path("photos").mkdir()
@@ -151,7 +150,7 @@ def test_errors_become_exit_statuses(monkeypatch, error, status, message):
     def discover(images, **options):
         raise error
 
-    monkeypatch.setattr(discovery, "discover", discover)
+    monkeypatch.setattr(discover_command, "discover", discover)
     done = run("discover", "photos")
     assert (done.exit_code, done.stdout) == (status, "")
     assert message in done.stderr
@@ -162,7 +161,7 @@ def test_a_lost_file_is_named_even_when_quiet(monkeypatch):
         warnings.warn("skipped [b]\udcff.jpg", cvpattern.SkippedImageWarning, stacklevel=1)
         return cvpattern.load(SAVED)
 
-    monkeypatch.setattr(discovery, "discover", discover)
+    monkeypatch.setattr(discover_command, "discover", discover)
     done = run("discover", "photos", "--quiet")
     assert (done.exit_code, done.stderr) == (0, "Warning: skipped [b]\\udcff.jpg\n")
 

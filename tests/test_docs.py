@@ -1,5 +1,6 @@
 """Every Python and shell snippet of the manual runs: a page's blocks in order, in one namespace."""
 
+import inspect
 import json
 import os
 import re
@@ -9,6 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import cvpattern
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -79,3 +82,16 @@ def test_blocks_share_their_state_and_fail_the_page(ending, passes, tmp_path):
     page = tmp_path / "page.md"
     page.write_text(f"```python\nword = 'yes'\n```\n```sh\nprintf yes > made\n```\n{ending}\n")
     assert (run(page, tmp_path).returncode == 0) == passes
+
+
+def test_every_public_signature_can_be_shown():
+    # Showing one evaluates its annotations, which fails on a name that only type checkers import.
+    public = [getattr(cvpattern, name) for name in cvpattern.__all__]
+    members = [member for each in public for _, member in inspect.getmembers(each)]
+    shown = {
+        each.__qualname__: str(inspect.signature(each))
+        for each in [*public, *members]
+        if inspect.isfunction(each) and each.__module__.startswith("cvpattern")
+    }
+    assert "client" in shown["discover"]
+    assert "client" in shown["Collection.add"]

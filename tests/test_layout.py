@@ -23,11 +23,11 @@ def imports(package):
     known = modules(package)
     graph = {name: set() for name in known}
     for name, path in known.items():
-        tree = ast.parse(path.read_text(encoding="utf-8"))
-        # The result model's convenience methods call what renders it.
-        for node in tree.body if name == ("results", "model") else ast.walk(tree):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if not isinstance(node, ast.ImportFrom) or not node.level:
                 continue
+            if node.is_lazy and name == ("results", "model"):
+                continue  # its convenience methods call what renders it
             base = (*name[: -node.level], *filter(None, (node.module or "").split(".")))
             for alias in node.names:
                 places = (*base, alias.name), (*base, alias.name, "__init__"), base

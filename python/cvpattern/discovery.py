@@ -26,7 +26,7 @@ def discover(
     strict: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
-    client: "Client | None" = None,
+    client: "Client | None" = None,  # noqa: UP037 (or `inspect.signature` would need Dask)
     rebuild: bool = False,
     **options: object,
 ) -> Result:

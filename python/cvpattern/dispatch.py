@@ -39,7 +39,7 @@ def discover_in(
     strict: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
-    client: "Client | None" = None,
+    client: Client | None = None,
     rebuild: bool = False,
     **options: object,
 ) -> Result:

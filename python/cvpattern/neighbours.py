@@ -36,7 +36,7 @@ class Neighbours:
     feature: Ints
     distance: Ints
 
-    def rows(self, start: int, stop: int) -> "Neighbours":
+    def rows(self, start: int, stop: int) -> Neighbours:
         """The neighbours of those queries alone."""
         tables = self.image, self.feature, self.distance
         return Neighbours(*(table[start:stop] for table in tables))

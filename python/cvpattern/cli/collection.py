@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +13,9 @@ from ..options.verified import VerifiedOptions
 from . import options, outputs
 from .console import checking, progress_bar, working
 from .process import keep_freed_memory
-
-if TYPE_CHECKING:
-    from ..collection import Changes, Collection
+lazy from ..collection import Changes, Collection
+lazy from ..reading.kinds import is_named_as_picture
+lazy from ..reading.masks import single_image
 
 INDEX_EXAMPLES = """\b
 Examples:
@@ -71,8 +71,6 @@ def index(
         for name in inputs or ():
             os.lstat(name)
     with working(quiet):
-        from ..collection import Collection
-
         lines: list[str] = []
         with Collection(file, detail=detail, create=bool(inputs)) as collection:
             if inputs:
@@ -94,8 +92,6 @@ def index(
 
 
 def _looks_like_input(file: str) -> bool:
-    from ..reading.kinds import is_named_as_picture
-
     return is_named_as_picture(Path(file)) or file.endswith(os.sep)
 
 
@@ -104,7 +100,7 @@ def _listed(heading: str, names: list[str]) -> Iterator[str]:
     yield from shortened(names, _NAMES_SHOWN)
 
 
-def _changes(changes: "Changes") -> Iterator[str]:
+def _changes(changes: Changes) -> Iterator[str]:
     yield f"Images: {changes}."
     if changes.changed:
         yield from _listed("Changed:", list(changes.changed))
@@ -112,7 +108,7 @@ def _changes(changes: "Changes") -> Iterator[str]:
         yield from _listed("Moved:", [f"{old} -> {new}" for old, new in changes.moved])
 
 
-def _state(file: str, collection: "Collection") -> Iterator[str]:
+def _state(file: str, collection: Collection) -> Iterator[str]:
     if missing := collection.missing:
         yield from _listed("Missing, but still searched (--prune forgets them):", missing)
     yield f"{file} holds {count(len(collection), 'image')}, at {collection.detail} detail."
@@ -134,9 +130,6 @@ def search(
     """Find every occurrence of an image in a collection."""
     keep_freed_memory()
     with checking():
-        from ..collection import Collection
-        from ..reading.masks import single_image
-
         numbers = None if box is None else _numbers(box)
         query = single_image("the query", image)
         wanted.check([Path(file), Path(image)])

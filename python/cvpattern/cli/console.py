@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 import typer
+lazy from rich import progress
+lazy from rich.console import Console
 
 from .._util.text import printable
+lazy from ..reading import SkippedImageWarning, UnreadableImageError
 
 FAILED, WRONG_CALL, INTERRUPTED = 1, 2, 130
 
@@ -40,8 +43,6 @@ def checking() -> Iterator[None]:
 @contextmanager
 def working(quiet: bool) -> Iterator[None]:
     """For the work: warnings become single lines, and errors messages with an exit status."""
-    from ..reading import SkippedImageWarning, UnreadableImageError
-
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(printable(f"Warning: {message}"))
         warnings.simplefilter("always", SkippedImageWarning)
@@ -65,9 +66,6 @@ def progress_bar(quiet: bool) -> Iterator[Callable[[str, int, int], None] | None
     if quiet or not sys.stderr.isatty():
         yield None
         return
-    from rich import progress
-    from rich.console import Console
-
     columns = (
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),

@@ -10,6 +10,7 @@ from . import options, outputs
 from .console import checking, progress_bar, working
 from .method_flags import with_method_flags
 from .process import keep_freed_memory
+lazy from ..discovery import discover
 
 EXAMPLES = """\b
 Examples:
@@ -58,8 +59,6 @@ def run(
         method_options(method, given)
         wanted.check([Path(name) for name in (*inputs, *(against or ()), masks) if name])
     with working(wanted.quiet):
-        from ..discovery import discover
-
         with options.client_of(scheduler) as client, progress_bar(wanted.quiet) as progress:
             result = discover(
                 inputs,

@@ -4,17 +4,15 @@ from collections.abc import Callable
 from dataclasses import Field, fields
 from inspect import Parameter
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Optional, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
 from ..options import METHODS
 from .signatures import flag, replace_parameter
 
-Command = TypeVar("Command", bound=Callable[..., None])
 
-
-def with_method_flags(command: Command) -> Command:
+def with_method_flags[Command: Callable[..., None]](command: Command) -> Command:
     """Show Typer the flags in place of ``command``'s ``**flags``. One not given is None."""
     owners: dict[str, dict[str, Field[Any]]] = {}
     for method, kind in METHODS.items():
@@ -36,13 +34,13 @@ def _parameter(name: str, by_method: dict[str, Field[Any]]) -> Parameter:
         metavar={int: "N", float: "X", str: "NAME"}.get(kind),
         show_default=False,
     )
-    annotation = Annotated[Optional[kind], option]  # type: ignore[valid-type]  # noqa: UP045
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return flag(name, annotation)
 
 
 def _value_type(hint: Any) -> Any:
     """What a flag's text is converted to. The option classes check choices and ranges."""
-    if get_origin(hint) in (Union, UnionType):
+    if get_origin(hint) is UnionType:
         return _value_type(next(kind for kind in get_args(hint) if kind is not NoneType))
     return type(get_args(hint)[0]) if get_origin(hint) is Literal else hint
 

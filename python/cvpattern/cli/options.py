@@ -40,7 +40,7 @@ Scheduler = Annotated[
 
 
 @contextmanager
-def client_of(scheduler: str | None) -> Iterator["Client | None"]:
+def client_of(scheduler: str | None) -> Iterator[Client | None]:
     if scheduler is None:
         yield None
         return

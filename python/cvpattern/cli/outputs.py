@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,10 +13,14 @@ from .._util.files import check_writable, is_stream
 from .._util.text import printable
 from .console import note
 from .signatures import flag, replace_parameter
-
-if TYPE_CHECKING:
-    from ..results.judgements import Judgement
-    from ..results.model import Result
+lazy from ..reading import Extracted, gather, kinds
+lazy from ..report import check_target, write
+lazy from ..results.documents import spare_verdicts
+lazy from ..results.judgements import Judgement
+lazy from ..results.model import Result
+lazy from ..results.saving import to_json
+lazy from ..results.summary import summarise_files
+lazy from ..results.verdicts import judged, read_verdicts
 
 STDOUT = "-"
 
@@ -29,7 +33,7 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress and
 
 
 def with_outputs(
-    *without: str, kind: "type[Outputs] | None" = None
+    *without: str, kind: type[Outputs] | None = None
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command a flag for each field of :class:`Outputs`, gathered in its ``wanted``."""
     outputs = kind or Outputs
@@ -84,8 +88,6 @@ class Outputs:
 
         ``judged`` says that the result may bring verdicts of its own.
         """
-        from ..results.documents import spare_verdicts
-
         confirms = any(each.verdict == "confirmed" for each in self._judgements or ())
         if self.confirmed_only and not confirms and not judged:
             raise ValueError(
@@ -103,28 +105,23 @@ class Outputs:
                 raise ValueError(f"cannot write {file}: that would replace an image")
             spare_verdicts(file)
         if self.report:
-            from ..report import check_target
-
             check_target(self.report)
 
-    def write(self, result: "Result") -> None:
+    def write(self, result: Result) -> None:
         """Write every output, then the summary. The report takes longest and comes late."""
-        from ..results.saving import to_json
-        from ..results.verdicts import judged
-
         result = judged(result, self._judgements)
         if self.confirmed_only:
             result = result.confirmed()
         if self.json == STDOUT:
             print(to_json(result), end="", flush=True)
-        for file, write in self._files():
+        for file, writer in self._files():
             if not self._is_in_report(file):
-                write(result, file)
+                writer(result, file)
         if self.report:
             self._report(result, self.report)
-        for file, write in self._files():
+        for file, writer in self._files():
             if self._is_in_report(file):
-                write(result, file)
+                writer(result, file)
         if self.quiet:
             return
         self.say(self._summary(result))
@@ -133,16 +130,16 @@ class Outputs:
         elif self == type(self)(verdicts=self.verdicts) and (hint := self._hint(result)):
             self.say(f"\nAdd --report DIR to see the evidence, or {hint}.")
 
-    def _summary(self, result: "Result") -> str:
+    def _summary(self, result: Result) -> str:
         return result.summary()
 
-    def _hint(self, result: "Result") -> str | None:
+    def _hint(self, result: Result) -> str | None:
         return "--json FILE to save it" if result.patterns or result.duplicates else None
 
-    def _table(self, result: "Result", file: Path) -> None:
+    def _table(self, result: Result, file: Path) -> None:
         result.to_csv(file)
 
-    def _report(self, result: "Result", folder: Path) -> None:
+    def _report(self, result: Result, folder: Path) -> None:
         result.report(folder)
 
     def say(self, text: str) -> None:
@@ -153,15 +150,11 @@ class Outputs:
             print(text, flush=True)
 
     @cached_property
-    def _judgements(self) -> "tuple[Judgement, ...] | None":
-        from ..results.verdicts import read_verdicts
-
+    def _judgements(self) -> tuple[Judgement, ...] | None:
         return read_verdicts(self.verdicts)
 
-    def _files(self) -> list[tuple[Path, Callable[["Result", Path], None]]]:
+    def _files(self) -> list[tuple[Path, Callable[[Result, Path], None]]]:
         """The single files asked for, each with what writes it."""
-        from ..results.model import Result
-
         writers = (
             (None if self.json == STDOUT else self.json, Result.save),
             (self.coco, Result.to_coco),
@@ -169,7 +162,7 @@ class Outputs:
             (self.links_csv, Result.links_to_csv),
             (self.graphml, Result.to_graphml),
         )
-        return [(Path(file), write) for file, write in writers if file is not None]
+        return [(Path(file), writer) for file, writer in writers if file is not None]
 
     def _is_in_report(self, file: Path) -> bool:
         return self.report is not None and file.parent.resolve() == self.report.resolve()
@@ -183,26 +176,20 @@ class FileOutputs(Outputs):
         Path | None, _file_option("--csv", "Export a table with a row for each file.")
     ] = None
 
-    def _summary(self, result: "Result") -> str:
-        from ..results.summary import summarise_files
-
+    def _summary(self, result: Result) -> str:
         return summarise_files(result)
 
-    def _hint(self, result: "Result") -> str | None:
+    def _hint(self, result: Result) -> str | None:
         return "--csv FILE for a row for each file"
 
-    def _table(self, result: "Result", file: Path) -> None:
+    def _table(self, result: Result, file: Path) -> None:
         result.files_to_csv(file)
 
-    def _report(self, result: "Result", folder: Path) -> None:
-        from ..report import write
-
+    def _report(self, result: Result, folder: Path) -> None:
         write(result, folder, files_first=True)
 
 
 def _is_image(path: Path) -> bool:
-    from ..reading import kinds
-
     if not path.is_file():
         return False
     with path.open("rb") as file:
@@ -211,7 +198,5 @@ def _is_image(path: Path) -> bool:
 
 def _files_of(inputs: Sequence[Path]) -> Iterator[Path | str | None]:
     """A generator, so that folders are walked only for an output that exists already."""
-    from ..reading import Extracted, gather
-
     yield from inputs
     yield from (item.path for item in gather(inputs) if not isinstance(item, Extracted))

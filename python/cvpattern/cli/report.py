@@ -8,6 +8,7 @@ import typer
 
 from . import outputs
 from .console import checking, working
+lazy from ..results.loading import load
 
 EXAMPLES = """\b
 Examples:
@@ -24,8 +25,6 @@ def command(
     wanted: outputs.Outputs,
 ) -> None:
     """Write the web page of a saved result."""
-    from ..results.loading import load
-
     wanted = replace(wanted, report=folder)
     with checking():
         result = load(file)

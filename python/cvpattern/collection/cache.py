@@ -39,7 +39,7 @@ class WorkCache:
         self._used: dict[str, set[bytes]] = {}
         self._held: dict[str, dict[bytes, bytes]] = {}
 
-    def __enter__(self) -> "WorkCache":
+    def __enter__(self) -> WorkCache:
         return self
 
     def __exit__(self, kind: object, *_: object) -> None:

@@ -251,5 +251,5 @@ def _same_size(stamp: str | None, other: str | None) -> bool:
 def is_same_file(name: str | Path, path: Path) -> bool:
     try:
         return path.samefile(name)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False

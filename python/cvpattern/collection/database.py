@@ -144,7 +144,7 @@ class Database:
             self._create()
 
     @classmethod
-    def view(cls, path: Path, timeout: float) -> "Database":
+    def view(cls, path: Path, timeout: float) -> Database:
         """For another machine. It never writes, even to undo a write that seems cut short."""
         view = cls.__new__(cls)
         view.name, view.path, view.timeout, view._mode = str(path), path, timeout, "ro"
@@ -348,7 +348,7 @@ class Writer:
         self._waiting: list[Callable[[sqlite3.Connection], object]] = []
         self._due = time.monotonic() + pause
 
-    def __enter__(self) -> "Writer":
+    def __enter__(self) -> Writer:
         return self
 
     def __exit__(self, *_: object) -> None:

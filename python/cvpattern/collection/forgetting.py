@@ -15,7 +15,7 @@ def forget(store: Store, db: sqlite3.Connection, records: list[Record]) -> None:
     if unused := {digest for (digest,) in db.execute(f"SELECT digest {_UNUSED}")}:
         every = [digest for (digest,) in db.execute("SELECT digest FROM features")]
         images = store.pictures(db, every)
-        gone = [each for digest in unused for each in images.pop(digest).with_parts]
+        gone = [*images.pop(digest).with_parts for digest in unused]
         # A picture may be a part of other images too.
         kept = {segments.name_of(each) for image in images.values() for each in image.with_parts}
         segments.erase(store.database, db, [e for e in gone if segments.name_of(e) not in kept])

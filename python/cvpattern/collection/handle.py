@@ -65,7 +65,7 @@ class Collection:
         with library_settings():
             upgrade(self._corpus, self._checked_detail(detail))
 
-    def __enter__(self) -> "Collection":
+    def __enter__(self) -> Collection:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -111,7 +111,7 @@ class Collection:
         strict: bool = False,
         threads: int | None = None,
         progress: Progress | None = None,
-        client: "Client | None" = None,
+        client: "Client | None" = None,  # noqa: UP037 (or `inspect.signature` would need Dask)
     ) -> Changes:
         """Index those of ``images`` that are new or have changed. Each is stored as it is done.
 

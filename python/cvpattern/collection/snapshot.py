@@ -36,7 +36,7 @@ class Snapshot:
         assert self._catalogue
         return self._catalogue
 
-    def refreshed(self) -> "Snapshot":
+    def refreshed(self) -> Snapshot:
         """This one, unless something has changed."""
         with self.database.reading() as db:
             revision = settings_in(db).get("revision")

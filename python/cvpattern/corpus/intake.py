@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .._util.places import as_given
 from .._util.text import count, first_few
@@ -31,9 +31,6 @@ from .seeing import (
     working_pixels,
 )
 
-R = TypeVar("R")
-T = TypeVar("T", Picture, Features, Glimpse)
-
 _COMPARED_BYTES = 64 * 2**20  # of pixels that "whole-image" keeps: it needs few images at a time
 _GLIMPSES_PER_TASK = 16  # of small files, each of which takes about as long as handing out a task
 _WHERE = {None: "the inputs", "a": "the inputs", "b": "against"}
@@ -52,7 +49,7 @@ class Intake:
         self.subjects: list[Subject] = []  # one for each image
         self._read_here: set[Subject] = set()  # the others come from a collection
         self._cache = PixelCache()
-        self._entries = [entry for each in self._sets.values() for entry in each]
+        self._entries = [*each for each in self._sets.values()]
         check_entries(self._entries, masks, strict)
 
     def pictures(self) -> list[Picture]:
@@ -80,7 +77,9 @@ class Intake:
             describe, lambda entries: (e.glimpse for e in entries), _GLIMPSES_PER_TASK
         )
 
-    def surviving(self, seen: list[T], work: Callable[[list[T]], R]) -> R:
+    def surviving[T: (Picture, Features, Glimpse), R](
+        self, seen: list[T], work: Callable[[list[T]], R]
+    ) -> R:
         """``work`` on what was read, and again without the images that it could not read anew."""
         while True:
             try:
@@ -88,7 +87,9 @@ class Intake:
             except UnreadableImageError as error:  # its pixels had dropped out of the cache
                 seen = self._without_lost(seen, error)
 
-    def _without_lost(self, seen: list[T], error: UnreadableImageError) -> list[T]:
+    def _without_lost[T: (Picture, Features, Glimpse)](
+        self, seen: list[T], error: UnreadableImageError
+    ) -> list[T]:
         """After ``error`` in reading an image again: skip it, and any other that has gone too."""
         kept, lost, gone = [], [], set()
         for n, image in enumerate(self.images):
@@ -115,7 +116,7 @@ class Intake:
         warn_of_skipped(lost)
         return [seen[n] for n in kept]
 
-    def _read(
+    def _read[T: (Picture, Features, Glimpse)](
         self, describe: See, recall: Callable[[list[Indexed]], Iterator[T]], block: int = 1
     ) -> list[T]:
         self._describe: See = describe
@@ -156,7 +157,7 @@ class Intake:
         warn_of_skipped(self.skipped)
         return described
 
-    def _once_each(
+    def _once_each[R](
         self, describe: Callable[[Any, Source | None], R], tasks: Sequence[Task], block: int
     ) -> Iterator[R | UnreadableImageError]:
         """As :func:`attempts`, but an exact copy gets the answer of the first file like it."""
@@ -253,7 +254,7 @@ def check_entries(entries: Sequence[Entry], masks: Masks, strict: bool) -> None:
     masks.check([entry for entry in entries if isinstance(entry, Source | Features)])
 
 
-def attempts(
+def attempts[R](
     describe: Callable[[Any, Source | None], R],
     tasks: Sequence[Task],
     runner: Runner,
@@ -279,11 +280,11 @@ def attempts(
         yield answer
 
 
-def _each(attempt: Callable[[Task], R], tasks: Sequence[Task]) -> list[R]:
+def _each[R](attempt: Callable[[Task], R], tasks: Sequence[Task]) -> list[R]:
     return list(map(attempt, tasks))
 
 
-def _attempt(
+def _attempt[R](
     describe: Callable[[Any, Source | None], R], task: tuple[object, Source | None]
 ) -> R | UnreadableImageError:
     entry, mask = task

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from .._util.arrays import Bytes
 from ..features import Features
@@ -14,8 +14,6 @@ from ..relations.subjects import Glimpse
 from ..runtime import OutOfReachError, Runner
 from ..verified.index import Index
 from ..verified.stages import MakeStages
-
-R = TypeVar("R")
 
 _ATTEMPTS = 5
 
@@ -61,7 +59,7 @@ class OutdatedError(OSError):
     """Another process removed an image of a corpus that this one was about to use."""
 
 
-def retrying(run: Callable[[], R]) -> R:
+def retrying[R](run: Callable[[], R]) -> R:
     """``run`` again, on the images that are left, if some are removed from under it.
 
     Likewise if a worker has to be sent what it was to read by itself.
@@ -69,6 +67,6 @@ def retrying(run: Callable[[], R]) -> R:
     for _ in range(_ATTEMPTS - 1):
         try:
             return run()
-        except (OutdatedError, OutOfReachError):
+        except OutdatedError, OutOfReachError:
             continue
     return run()

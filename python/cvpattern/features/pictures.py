@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -44,9 +44,6 @@ class Described(NamedTuple):
         return sum(array.nbytes for array in self)
 
 
-Cached = TypeVar("Cached", Bytes, Described)
-
-
 @dataclass(frozen=True, eq=False)
 class Picture:
     """At the working size. Its features and pixels may lie in a file, or on a worker."""
@@ -58,7 +55,7 @@ class Picture:
     digest: bytes  # of the content: equal for exact duplicates
     pixels: Callable[[], Bytes] | None  # as WorkingImage.for_core; None for a user's features
     placing: Placing = field(default_factory=Placing)
-    parts: tuple["Picture", ...] = ()  # that were cut out of it, and have the features there
+    parts: tuple[Picture, ...] = ()  # that were cut out of it, and have the features there
     source: Source | None = None  # of its image, where clones are sought at a finer size
 
     def __len__(self) -> int:
@@ -73,7 +70,7 @@ class Picture:
         return self.described().descriptors
 
     @property
-    def with_parts(self) -> tuple["Picture", ...]:
+    def with_parts(self) -> tuple[Picture, ...]:
         return self, *self.parts
 
     @property
@@ -99,7 +96,7 @@ class Picture:
         part = self.placing.part
         return math.prod(part[2:]) / math.prod(self.full_size) if part else 1
 
-    def subset(self, kept: Flags) -> "Picture":
+    def subset(self, kept: Flags) -> Picture:
         """With only those of its features."""
         keypoints, descriptors, isolation = self.described()
         own = Described(keypoints[kept], descriptors[kept], isolation[kept])
@@ -128,7 +125,7 @@ class PixelCache:
     def __reduce__(self) -> tuple[Any, ...]:
         return _cache_of_process, ()
 
-    def get(self, digest: bytes, load: Callable[[], Cached]) -> Cached:
+    def get[Cached: (Bytes, Described)](self, digest: bytes, load: Callable[[], Cached]) -> Cached:
         with self._lock:
             if digest in self._images:
                 self._images.move_to_end(digest)

@@ -29,7 +29,7 @@ class Entries:
     columns: Ints
     values: Doubles
 
-    def network(self) -> "_core.hierarchy.Network":
+    def network(self) -> _core.hierarchy.Network:
         return _core.hierarchy.Network(self.shape[0], self.rows, self.columns, self.values)
 
 

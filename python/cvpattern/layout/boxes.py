@@ -17,7 +17,7 @@ class Box(NamedTuple):
     bottom: int
 
     @classmethod
-    def sized(cls, x: int, y: int, width: int, height: int) -> "Box":
+    def sized(cls, x: int, y: int, width: int, height: int) -> Box:
         return cls(int(x), int(y), int(x + width), int(y + height))
 
     @property
@@ -36,16 +36,26 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def __or__(self, other: "Box") -> "Box":
-        return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def __or__(self, other: Box) -> Box:
+        return Box(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+        )
 
-    def __and__(self, other: "Box") -> "Box":
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+    def __and__(self, other: Box) -> Box:
+        return Box(
+            max(self.left, other.left),
+            max(self.top, other.top),
+            min(self.right, other.right),
+            min(self.bottom, other.bottom),
+        )
 
-    def grown(self, by: int) -> "Box":
+    def grown(self, by: int) -> Box:
         return Box(self.left - by, self.top - by, self.right + by, self.bottom + by)
 
-    def moved(self, x: int, y: int) -> "Box":
+    def moved(self, x: int, y: int) -> Box:
         return Box(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
 

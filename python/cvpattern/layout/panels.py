@@ -94,7 +94,7 @@ def _split(pixels: Bytes, shape: Bytes, box: Box) -> list[Box]:
                     for start, stop in spans
                 )
                 placed = (part.moved(box.left, box.top) for part in parts)
-                return [piece for part in placed for piece in _split(pixels, shape, part)]
+                return [*_split(pixels, shape, part) for part in placed]
     return [box]
 
 

@@ -32,7 +32,7 @@ class Sheet:
     embedded: bool = False
 
     @classmethod
-    def of_source(cls, source: Source, image: WorkingImage, detail: str) -> "Sheet":
+    def of_source(cls, source: Source, image: WorkingImage, detail: str) -> Sheet:
         def read(size: Size, colour: bool) -> Bytes:
             return (source.read_colour if colour else source.read)(lambda _: size).pixels
 
@@ -40,7 +40,7 @@ class Sheet:
         return cls(image, (0, 0, *image.full_size), size, read, detail)
 
     @classmethod
-    def of_pixels(cls, pixels: Bytes, place: Place, image: WorkingImage, detail: str) -> "Sheet":
+    def of_pixels(cls, pixels: Bytes, place: Place, image: WorkingImage, detail: str) -> Sheet:
         """``pixels`` are grey or RGB, and all that there is."""
 
         def read(size: Size, colour: bool) -> Bytes:
@@ -51,7 +51,7 @@ class Sheet:
 
         return cls(image, place, (pixels.shape[1], pixels.shape[0]), read, detail)
 
-    def holding(self, embedded: Embedded) -> "Sheet":
+    def holding(self, embedded: Embedded) -> Sheet:
         x, y, width, height = np.multiply(embedded.place, self.image.full_size * 2).tolist()
         sheet = Sheet.of_pixels(embedded.pixels, (x, y, width, height), self.image, self.detail)
         return replace(sheet, embedded=True)

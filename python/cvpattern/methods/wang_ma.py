@@ -118,7 +118,7 @@ def _objects(
                 owners[free] = owners.max() + 1
             holders[matches[free], [0, 1]] = owners[free, None]
     groups = (np.flatnonzero(owners == label + 1) for label in range(owners.max(initial=0)))
-    return [part for group in groups for part in _split(group.astype(np.int32), positions, options)]
+    return [*_split(group.astype(np.int32), positions, options) for group in groups]
 
 
 def _split(members: Ints, positions: Doubles, options: WangMaOptions) -> list[Ints]:

@@ -1,10 +1,9 @@
 """Decoding image files: by Pillow, but for the kinds that it would cut to 8 bits or misread."""
 
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import cv2
 import numpy as np
@@ -168,11 +167,11 @@ def _may_halve(size: Size, request: Request) -> bool:
 def _decode_deep_jpeg2000(file: BinaryIO, image: Image.Image, request: Request) -> Raster:
     import imagecodecs
 
-    # imagecodecs learnt to leave out the finest level after its last release for Python 3.11.
-    halved = sys.version_info >= (3, 12) and _may_halve(image.size, request)
-    options: dict[str, Any] = {"skipres": 1} if halved else {}
+    halved = _may_halve(image.size, request)
     file.seek(0)
-    pixels = tones.from_array(imagecodecs.jpeg2k_decode(file.read(), numthreads=1, **options))
+    pixels = tones.from_array(
+        imagecodecs.jpeg2k_decode(file.read(), numthreads=1, skipres=int(halved))
+    )
     if image.mode == "CMYK":
         pixels = Image.merge("CMYK", pixels.split())
     return Raster(pixels, image.size, box=(image.width / 2, image.height / 2) if halved else None)

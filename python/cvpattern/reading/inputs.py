@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,11 +31,9 @@ class Extracted(ABC):
     def _named(self, name: str) -> Self: ...
 
 
-ImageLike: TypeAlias = str | os.PathLike[str] | NDArray[Any] | Image.Image | Source
-Inputs: TypeAlias = (
-    ImageLike | Extracted | Iterable["Inputs"] | Mapping[str, ImageLike | Extracted]
-)  # fmt: skip
-Entry: TypeAlias = Source | Extracted | UnreadableImageError
+type ImageLike = str | os.PathLike[str] | NDArray[Any] | Image.Image | Source
+type Inputs = ImageLike | Extracted | Iterable[Inputs] | Mapping[str, ImageLike | Extracted]
+type Entry = Source | Extracted | UnreadableImageError
 
 
 @dataclass(frozen=True)
@@ -115,7 +113,7 @@ def _copied(item: Entry | _File) -> Entry | _File:
 def _expand_path(given: str, name: str | None) -> Iterator[Entry | _File]:
     try:
         os.lstat(given)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise FileNotFoundError(errno.ENOENT, "No such file or folder", given) from None
     except OSError:
         pass  # it may well exist: listed with the cause when it is opened

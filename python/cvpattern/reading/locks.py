@@ -15,5 +15,5 @@ class ForkSafeLock:
     def _renew(self) -> None:
         self._lock = threading.RLock()
 
-    def __call__(self) -> "threading.RLock":
+    def __call__(self) -> threading.RLock:
         return self._lock

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePath
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from .kinds import is_frame
 from .raster import Size
 from .source import Bitmap, Source
 
-MaskInputs: TypeAlias = ImageLike | Mapping[str, ImageLike] | Mapping[Path, ImageLike] | None
+type MaskInputs = ImageLike | Mapping[str, ImageLike] | Mapping[Path, ImageLike] | None
 
 
 def single_image(role: str, image: ImageLike) -> Source:

@@ -58,7 +58,7 @@ class Source:
             return array_digest(self.content)
         return array_digest(replace(self, digest=None).read_colour(lambda size: size).pixels)
 
-    def pinned(self) -> "Source":
+    def pinned(self) -> Source:
         """The image as it is now: it will refuse to be read once its content is another."""
         return self if self.digest else replace(self, digest=self.content_digest().hex())
 

@@ -132,7 +132,9 @@ class Pair:
         own = np.minimum(self.a.density, np.linalg.norm(axes * self.b.density, axis=1))
         own *= min(1, np.sqrt(most / (np.ptp(part, axis=0) * own).prod()))
         other = np.minimum(self.b.density, np.linalg.norm(inverse(axes) * own, axis=1))
-        (a, to_a), (b, to_b) = map(View.at, (self.a, self.b), (own, other), layers or (None, None))
+        (a, to_a), (b, to_b) = map(
+            View.at, (self.a, self.b), (own, other), layers or (None, None), strict=True
+        )
         box = project(inverse(to_a), part)
         (left, top), (right, bottom) = np.ceil([box.min(0) - 0.1, box.max(0) - 0.4]).astype(int)
         a = np.ascontiguousarray(a[top:bottom, left:right])

@@ -33,7 +33,7 @@ class Clusters:
     identical: list[tuple[int, int]] = field(default_factory=list)
     compared: dict[tuple[int, int], Comparison | None] = field(default_factory=dict)
 
-    def absorb(self, other: "Clusters") -> None:
+    def absorb(self, other: Clusters) -> None:
         """The members of ``other`` may be leaders here."""
         for leader, members in other.members.items():
             own = self.members.setdefault(leader, {})

@@ -62,7 +62,7 @@ def is_document(grey: Bytes) -> bool:
     """Whether it is mostly light paper, on which the least mark may matter."""
     sample = grey[::4, ::4]
     paper = int(np.median(sample))
-    return (
+    return bool(
         paper >= _PAPER[0] and np.mean(np.abs(sample - np.int16(paper)) <= _PAPER[1]) >= _PAPER[2]
     )
 

@@ -69,7 +69,7 @@ class _Copy:
             return float(steps.mean())
         return _STEPS["GIF"] if palette and traces.is_dithered(self.grey) else _STEPS.get(kind, 0)
 
-    def on(self, other: "_Copy") -> Bytes | None:
+    def on(self, other: _Copy) -> Bytes | None:
         """Its pixels on the grid of the other. None unless the two have one frame."""
         size, to_other = other.subject.size, other.from_first @ inverse(self.from_first)
         shares = (project(to_other, outline(FRAME, self.subject.size)) + 0.5) / size
@@ -84,7 +84,7 @@ class _Copy:
         )
         return np.asarray(laid, np.uint8)
 
-    def stems_from(self, other: "_Copy") -> bool:
+    def stems_from(self, other: _Copy) -> bool:
         """Whether it bears the marks of the other's compression."""
         steps = other._header.steps
         if steps is None or (laid := self.on(other)) is None:
@@ -103,7 +103,7 @@ def best_of(subjects: Sequence[Subject], maps: Sequence[Doubles]) -> int:
     """``maps`` lead from one image of the picture to each. Of equals, the first is taken."""
     if len(subjects) == 1 or not all(each.pixels for each in subjects):
         return 0
-    copies = list(map(_Copy, subjects, maps))
+    copies = list(map(_Copy, subjects, maps, strict=True))
     frames = np.array([math.prod(each.size) for each in subjects], float)  # borders included
     pixels, measured = frames.copy(), set[int]()
 

@@ -102,7 +102,7 @@ def guesses(glimpses: dict[int, Glimpse], sides: Sequence[set[int]], threads: in
     near: list[Hit] = []
     for start in range(0, len(thumbnails), _BLOCK):
         turned = signatures(thumbnails[start : start + _BLOCK], threads, range(_TURNS))
-        near += [hit for each in targets for hit in each.nearest(turned, start, owners)]
+        near += [*each.nearest(turned, start, owners) for each in targets]
     paired = set()
     for _, row, other, view, its_view in sorted(near):
         (a, own), (b, its) = rows[row], rows[other]

@@ -1,23 +1,22 @@
 """A static page that shows the evidence for a result."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .folder import check_target, writing
-
-if TYPE_CHECKING:
-    from ..results.model import Destination, Result
-    from ..runtime import Progress
+lazy from ..results.model import Destination, Result
+lazy from ..runtime import Progress, Runner
+lazy from .page import render
+lazy from .pictures import draw
 
 __all__ = ["check_target", "write"]
 
 
 def write(
-    result: "Result",
-    directory: "Destination",
+    result: Result,
+    directory: Destination,
     *,
     threads: int | None = None,
-    progress: "Progress | None" = None,
+    progress: Progress | None = None,
     files_first: bool = False,
 ) -> Path:
     """Write the report of ``result``: a folder that opens from disk and can be moved or zipped.
@@ -43,10 +42,6 @@ def write(
     Path
         Of ``index.html``.
     """
-    from ..runtime import Runner
-    from .page import render
-    from .pictures import draw
-
     runner = Runner(threads, progress)
     with writing(directory) as folder:
         return folder.publish(render(result, draw(result, folder, runner), folder, files_first))

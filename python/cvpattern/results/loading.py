@@ -72,7 +72,7 @@ def _result(record: records.ResultRecord, folder: Path) -> Result:
     for index in (*partners, *(index for each in record.duplicates for index in each.images)):
         check_integer("the image of a match or of duplicates", index, 0, len(files) - 1)
     return Result(
-        images=tuple(map(_image, record.images, files)),
+        images=tuple(map(_image, record.images, files, strict=True)),
         patterns=patterns,
         links=tuple(_link(link, patterns) for link in record.links),
         skipped=tuple(Skipped(path=lost.path, reason=lost.reason) for lost in record.skipped),

@@ -17,6 +17,14 @@ from .._util.text import count
 from ..reading import Source
 from .judgements import Judgement, Site, Verdict
 from .polygons import Box, bounding_box
+lazy from ..report import write
+lazy from ..report.notebook import instances_html, result_html
+lazy from .crops import crop, mask
+lazy from .exports import coco, export, files_csv, graphml, instances_csv, links_csv
+lazy from .saving import save
+lazy from .selection import confirmed
+lazy from .summary import summarise
+lazy from .verdicts import judged, read_verdicts
 
 Kind = Literal["object", "overlay", "template", "text"]
 Model = Literal["affine", "homography", "fundamental"]
@@ -166,8 +174,6 @@ class Instance:
 
     def mask(self) -> Flags:
         """A boolean array of the image's shape, true on and inside the outline."""
-        from .crops import mask
-
         return mask(self.polygon, self._image)
 
     def crop(self, *, rectified: bool = False) -> Bytes:
@@ -191,8 +197,6 @@ class Instance:
         ValueError
             If ``rectified`` is asked of an instance that has no transform.
         """
-        from .crops import crop
-
         return crop(self, rectified=rectified)
 
     def __repr__(self) -> str:
@@ -200,12 +204,10 @@ class Instance:
         return f"<Instance in image {self.image}: {facts}>"
 
     def _repr_html_(self) -> str | None:
-        from ..report.notebook import instances_html
-
         return instances_html([self], repr(self)[1:-1])
 
     @cached_property
-    def _home(self) -> tuple[ImageInfo, "Pattern", int]:
+    def _home(self) -> tuple[ImageInfo, Pattern, int]:
         """Its image, its pattern and its index there. The Result that holds it sets them."""
         raise ValueError("this instance is not part of a Result, so its image is unknown")
 
@@ -257,8 +259,6 @@ class Pattern:
         return f"<Pattern: {self._facts}>"
 
     def _repr_html_(self) -> str | None:
-        from ..report.notebook import instances_html
-
         return instances_html(self.instances, self._facts)
 
     @property
@@ -400,7 +400,7 @@ class Result:
             if image.set == "a" and "only" not in self.options
         }
 
-    def judged(self, verdicts: Destination) -> "Result":
+    def judged(self, verdicts: Destination) -> Result:
         """A copy with the verdicts and notes of a file, in place of any that it had.
 
         A verdict finds its pattern by the content of the images and the places in them.
@@ -415,11 +415,9 @@ class Result:
         ValueError
             If the file is damaged, is no verdicts file, or comes from a newer version.
         """
-        from .verdicts import judged, read_verdicts
-
         return judged(self, read_verdicts(verdicts))
 
-    def confirmed(self) -> "Result":
+    def confirmed(self) -> Result:
         """A result to pass on: the confirmed patterns, and nothing else.
 
         It has only their images, each with a mask that hides all but their instances.
@@ -429,20 +427,14 @@ class Result:
         ValueError
             If no pattern is confirmed.
         """
-        from .selection import confirmed
-
         return confirmed(self)
 
     def summary(self) -> str:
         """A few lines on what was found, and on what could not be searched."""
-        from .summary import summarise
-
         return summarise(self)
 
     def save(self, path: Destination) -> None:
         """Write the result as JSON, which :func:`cvpattern.load` reads."""
-        from .saving import save
-
         save(self, path)
 
     def report(self, directory: Destination, *, threads: int | None = None) -> Path:
@@ -453,38 +445,26 @@ class Result:
         Path
             Of ``index.html``.
         """
-        from ..report import write
-
         return write(self, directory, threads=threads)
 
     def to_coco(self, path: Destination) -> None:
         """Write COCO instance annotations, with one category for each pattern."""
-        from .exports import coco, export
-
         export(self, coco, path)
 
     def to_csv(self, path: Destination) -> None:
         """Write a table of the instances that is safe to open in a spreadsheet."""
-        from .exports import export, instances_csv
-
         export(self, instances_csv, path)
 
     def files_to_csv(self, path: Destination) -> None:
         """Write a table of the images: their partners, their groups and whether to keep them."""
-        from .exports import export, files_csv
-
         export(self, files_csv, path)
 
     def links_to_csv(self, path: Destination) -> None:
         """Write a table of the links that is safe to open in a spreadsheet."""
-        from .exports import export, links_csv
-
         export(self, links_csv, path)
 
     def to_graphml(self, path: Destination) -> None:
         """Write a GraphML graph whose nodes are the images and whose edges are their links."""
-        from .exports import export, graphml
-
         export(self, graphml, path)
 
     def __repr__(self) -> str:
@@ -501,8 +481,6 @@ class Result:
         )
 
     def _repr_html_(self) -> str:
-        from ..report.notebook import result_html
-
         return result_html(self)
 
 

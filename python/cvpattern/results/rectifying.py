@@ -16,7 +16,7 @@ from .model import Instance, Pattern
 from .polygons import SQUARE, Box, area, bounding_box, corners, project
 
 _VOTERS = 64  # instances that decide the plane
-_known: "WeakKeyDictionary[Pattern, list[Rectification]]" = WeakKeyDictionary()
+_known: WeakKeyDictionary[Pattern, list[Rectification]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def _findings(result: Result) -> Iterator[str]:
     if not (standing := result._standing):
         yield f"No patterns {'left' if result.patterns else 'found'} in {images}{skipped}."
         return
-    instances = [instance for pattern in standing.values() for instance in pattern.instances]
+    instances = [*pattern.instances for pattern in standing.values()]
     yield (
         f"Found {count(len(standing), 'pattern')} with {count(len(instances), 'instance')} "
         f"in {len({instance.image for instance in instances}):,} of {images}{skipped}."

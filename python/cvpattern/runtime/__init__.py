@@ -20,7 +20,7 @@ __all__ = [
 ]
 
 
-def runner_for(threads: int | None, progress: Progress | None, client: "Client | None") -> Runner:
+def runner_for(threads: int | None, progress: Progress | None, client: Client | None) -> Runner:
     if client is None:
         return Runner(threads, progress)
     from .cluster import ClusterRunner

@@ -14,7 +14,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import getitem
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 import cv2
 
@@ -33,8 +33,6 @@ except ImportError as error:
         "in the clone of cvpattern"
     ) from error
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 _VERSIONS = f"cvpattern {__version__} with OpenCV {cv2.__version__}"
 _CONNECT_SECONDS = 10
@@ -73,16 +71,16 @@ class ClusterRunner(Runner):
     def local(self) -> Runner:
         return Runner(self.threads, self.progress)
 
-    def later(
+    def later[R](
         self, function: Callable[..., R], *arguments: object, place: int | None = None
-    ) -> "_Remote[R]":
+    ) -> _Remote[R]:
         """A task prefers its place, and runs elsewhere if that worker is lost."""
         packer = _TaskPacker(self._sends_stored)
         task = packer.packed((function, arguments))
         home = None if place is None else self._homes[place]
         return _Remote(self, self._submit(_call, task, _VERSIONS, *packer.inputs, home=home))
 
-    def _run(self, function: Callable[[T], R], tasks: Iterable[T], keep: bool) -> Iterator[R]:
+    def _run[T, R](self, function: Callable[[T], R], tasks: Iterable[T], keep: bool) -> Iterator[R]:
         shared = self.later(Held(function))
         ahead = 4 * max(1, sum(self._client.nthreads().values()))
         running: deque[Callable[[], R]] = deque()
@@ -98,7 +96,7 @@ class ClusterRunner(Runner):
         finally:
             running.clear()  # the scheduler drops tasks whose futures are gone
 
-    def _keeping(self, function: Callable[[], Callable[[T], R]], task: T) -> Callable[[], R]:
+    def _keeping[T, R](self, function: Callable[[], Callable[[T], R]], task: T) -> Callable[[], R]:
         kept = self.later(_apply_and_keep, function, task).future
         light = self._submit(getitem, kept, _LIGHT)
         return lambda: cast(R, _unpacked(self._result(light), lambda key: _Remote(self, kept, key)))
@@ -112,7 +110,7 @@ class ClusterRunner(Runner):
         with _CONFIG_LOCK, dask.config.set(quiet):
             return self._client.submit(function, *inputs, pure=False, **placement)
 
-    def _result(self, future: "Future[R]") -> R:
+    def _result[R](self, future: Future[R]) -> R:
         try:
             return future.result()
         except OutOfReachError:
@@ -125,7 +123,7 @@ class ClusterRunner(Runner):
 
 
 @dataclass(frozen=True, eq=False)
-class _Remote(Generic[T]):
+class _Remote[T]:
     """The answer of a task or, with a key, a bulky value that it has kept."""
 
     runner: ClusterRunner
@@ -196,11 +194,11 @@ def _call(task: bytes, versions: str, *inputs: Any) -> Any:
         return function(*arguments)
 
 
-def _apply(function: Callable[[], Callable[[T], R]], task: T) -> R:
+def _apply[T, R](function: Callable[[], Callable[[T], R]], task: T) -> R:
     return function()(task)
 
 
-def _apply_and_keep(function: Callable[[], Callable[[T], R]], task: T) -> dict[bytes, object]:
+def _apply_and_keep[T, R](function: Callable[[], Callable[[T], R]], task: T) -> dict[bytes, object]:
     packer = _AnswerPacker()
     light = packer.packed(_apply(function, task))
     return packer.kept | {_LIGHT: light}

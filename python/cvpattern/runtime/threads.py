@@ -6,13 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from .._util.checks import check_integer
 from .values import Held
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Progress = Callable[[str, int, int], None]  # stage, tasks done, tasks in all
 
@@ -24,7 +21,7 @@ def thread_count(threads: int | None) -> int:
     if threads is not None:
         check_integer("threads", threads, 1, 4096)
         return int(threads)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = os.process_cpu_count()
     quota, period = _CPU_QUOTA.read_text().split() if _CPU_QUOTA.exists() else ("max", "")
     return min(cores or 1, 4096 if quota == "max" else math.ceil(int(quota) / int(period)))
 
@@ -44,7 +41,7 @@ class Runner:
         self.threads_per_task = self.threads  # that one from `later` may use
         self.progress = progress or (lambda stage, done, total: None)
 
-    def map(
+    def map[T, R](
         self,
         stage: str | None,
         function: Callable[[T], R],
@@ -69,7 +66,7 @@ class Runner:
         """How many of that many small jobs to make one task of: ``most``, if all stay busy."""
         return min(most, 1 + count // (8 * max(self.threads, self.tasks_at_once)))
 
-    def later(
+    def later[R](
         self, function: Callable[..., R], *arguments: object, place: int | None = None
     ) -> Callable[[], R]:
         """Start a task, if possible in that place. Its answer stays there until it is called for.
@@ -86,11 +83,11 @@ class Runner:
         return [self.later(_item, answers, index) for index in range(count)]
 
     @property
-    def local(self) -> "Runner":
+    def local(self) -> Runner:
         """For tasks that must run in this process."""
         return self
 
-    def _run(self, function: Callable[[T], R], tasks: Iterable[T], keep: bool) -> Iterator[R]:
+    def _run[T, R](self, function: Callable[[T], R], tasks: Iterable[T], keep: bool) -> Iterator[R]:
         pool = ThreadPoolExecutor(self.threads, thread_name_prefix="cvpattern")
         running: deque[Future[R]] = deque()
         finished = False
@@ -107,5 +104,5 @@ class Runner:
             pool.shutdown(wait=finished, cancel_futures=True)
 
 
-def _item(answers: Callable[[], list[T]], index: int) -> T:
+def _item[T](answers: Callable[[], list[T]], index: int) -> T:
     return answers()[index]

@@ -1,12 +1,9 @@
 """Large values that a task calls for, so that they need not travel with it."""
 
 from abc import ABC, abstractmethod
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Held(Generic[T]):
+class Held[T]:
     """A value in this process."""
 
     def __init__(self, value: T) -> None:
@@ -16,7 +13,7 @@ class Held(Generic[T]):
         return self.value
 
 
-class Bulky(Held[T]):
+class Bulky[T](Held[T]):
     """In the answer of a task that keeps, it stays where it was made. ``key`` names its content."""
 
     def __init__(self, value: T, key: bytes) -> None:
@@ -24,7 +21,7 @@ class Bulky(Held[T]):
         self.key = key
 
 
-class Stored(ABC, Generic[T]):
+class Stored[T](ABC):
     """A value in a file. A worker reads it there if it can, and is sent it otherwise."""
 
     __slots__ = ()

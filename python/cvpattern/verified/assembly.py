@@ -39,7 +39,7 @@ class Area(NamedTuple):
     def fills(self) -> bool:
         return regions.share(self.region, self.picture.size) > _FILLED
 
-    def lies_in(self, other: "Area") -> bool:
+    def lies_in(self, other: Area) -> bool:
         cells = self.region[:: 1 + len(self.region) // _SAMPLE]
         points = self.picture.in_image(regions.centres(cells, self.picture.size))
         there = regions.mapped(points, np.linalg.inv(other.picture.to_image))

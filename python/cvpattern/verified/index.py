@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -17,10 +17,9 @@ from ..neighbours import Neighbours, Partition, Shard
 from ..runtime import Progress, Runner
 from . import regions
 
-R = TypeVar("R")
-
 Block = Sequence[tuple[int, Picture]]  # queries, each with its number
-Sift = Callable[[Neighbours, Ints, int], R]  # of a picture's neighbours, isolation and variant
+# Of a picture's neighbours, isolation and variant.
+type Sift[R] = Callable[[Neighbours, Ints, int], R]
 Locate = Callable[[list[int]], Iterable[Floats]]  # the keypoints of the pictures of those numbers
 
 _NEIGHBOURS = 8
@@ -122,7 +121,7 @@ class Index(ABC):
             np.bitwise_or.at(bits, byte, (1 << bit).astype(np.uint8))
         return changed
 
-    def search(
+    def search[R](
         self,
         pictures: Sequence[Picture],
         numbers: Sequence[int],
@@ -160,11 +159,11 @@ class Index(ABC):
         """How many of that many features to search for at once."""
 
     @abstractmethod
-    def _search(self, block: Block, variants: Sequence[int], sift: Sift[R]) -> list[list[R]]:
+    def _search[R](self, block: Block, variants: Sequence[int], sift: Sift[R]) -> list[list[R]]:
         """For each variant, and in that for each picture."""
 
 
-def sifted(
+def sifted[R](
     near: Callable[[int, int], Neighbours],
     isolations: Sequence[Ints],
     variant: int,
@@ -192,7 +191,7 @@ class MemoryIndex(Index):
     def _block_size(self, features: int, variants: int) -> int:
         return max(min(_FEATURES_AT_ONCE, features // _ROUNDS), _MIN_BLOCK * self._runner.threads)
 
-    def _search(self, block: Block, variants: Sequence[int], sift: Sift[R]) -> list[list[R]]:
+    def _search[R](self, block: Block, variants: Sequence[int], sift: Sift[R]) -> list[list[R]]:
         described, threads = [picture.described() for _, picture in block], self._runner.threads
 
         def search(variant: int) -> list[R]:

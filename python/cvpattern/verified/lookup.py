@@ -75,7 +75,7 @@ class Lookup:
             [(_, proposals)] = propose(pictures, [self._query], index, self._search, self._runner)
             direct = new = self._take([proposals])
             while new:
-                new = self._take([g for x in new for g in self._leads(x, stored(x.b))])
+                new = self._take([*self._leads(x, stored(x.b)) for x in new])
             self._take(list(self._second_opinions(proposals)))
             # More may lie behind the finds where these crowd. Search there again without them.
             crowded = _crowded(direct)

@@ -45,8 +45,8 @@ def outlines(
     pictures: Sequence[Picture], patterns: Sequence[Pattern], query: Query, runner: Runner
 ) -> list[Doubles]:
     """In order. That of the first pattern's query is its box, and none goes beyond it."""
-    tasks = [task for pattern in patterns for task in tasks_of(pictures, pattern, query.picture)]
-    instances = [instance for pattern in patterns for instance in pattern.instances]
+    tasks = [*tasks_of(pictures, pattern, query.picture) for pattern in patterns]
+    instances = [*pattern.instances for pattern in patterns]
     drawn = zip(outline_all(tasks[1:], runner), instances[1:], strict=True)
     return [query.frame, *(_clipped(each, query.frame, seen.from_first) for each, seen in drawn)]
 

@@ -49,7 +49,7 @@ def run(
         sides = Sides(stages, first, second)
         proposed = sides.proposed()
     patterns = _find_patterns(stages, numbers, proposed, sides)
-    tasks = [task for pattern in patterns for task in tasks_of(pictures, pattern)]
+    tasks = [*tasks_of(pictures, pattern) for pattern in patterns]
     return findings(pictures, numbers, patterns, stages.outline(tasks))
 
 
@@ -70,7 +70,7 @@ def _find_patterns(
 
     def verified(pairs: Iterable[Pair]) -> list[Link]:
         found = stages.verify(by_neighbourhood(list(pairs)))
-        return [link for each in found for link in of_whole_blocks(pictures, each)]
+        return [*of_whole_blocks(pictures, each) for each in found]
 
     def add(more: Sequence[Link]) -> None:
         if more:

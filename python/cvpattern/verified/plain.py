@@ -37,7 +37,7 @@ def with_unseen(
         matchable = info.matchable or len(plain) < len(panels)
         return replace(info, matchable=matchable, unseen=tuple(sorted(unseen, key=_reading_order)))
 
-    return list(map(judged, infos, images, boxes))
+    return list(map(judged, infos, images, boxes, strict=True))
 
 
 def _is_visible(picture: Picture) -> bool:

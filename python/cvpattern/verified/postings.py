@@ -39,7 +39,7 @@ class Postings(NamedTuple):
         [own] = self.split([wanted[0], wanted[-1] + 1])
         yield Run(own.cells, own.counts, [own.rows])
 
-    def split(self, bounds: Sequence[int]) -> list["Postings"]:
+    def split(self, bounds: Sequence[int]) -> list[Postings]:
         """Those of the cells from each bound to the next."""
         cuts = np.searchsorted(self.cells, bounds)
         starts = np.append(0, np.cumsum(self.counts))

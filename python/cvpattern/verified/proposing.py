@@ -31,7 +31,7 @@ class Search:
     within_image: bool
 
     @classmethod
-    def of(cls, options: VerifiedOptions) -> "Search":
+    def of(cls, options: VerifiedOptions) -> Search:
         wanted = MIRRORED * options.mirror | INVERTED * options.negatives
         return cls(tuple(v for v in range(4) if v & wanted == v), bool(options.within_image))
 

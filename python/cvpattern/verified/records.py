@@ -40,7 +40,7 @@ class Link(NamedTuple):
         """Whether it is the lesser part of a link, so that the pictures agree beyond it."""
         return bool(self.evidence["cut"][0])
 
-    def reversed(self) -> "Link":
+    def reversed(self) -> Link:
         return self._replace(
             a=self.b,
             b=self.a,

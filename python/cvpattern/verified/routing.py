@@ -7,7 +7,7 @@ repeats another's comparisons, and a shard is read only where it is visited.
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +30,6 @@ from .index import (
     train_partition,
 )
 from .postings import Cells, Postings, even_bounds, joined, postings_of
-
-R = TypeVar("R")
 
 Keys = NDArray[np.uint64]
 Shard = Sequence[tuple[Cells, Ints]]  # with the base of each slot's picture, or -1
@@ -113,7 +111,7 @@ class RoutedIndex(Index):
         queries = min(max(_VISITS * len(self._partition.centres), least), int(most / copies))
         return max(1, queries // variants)
 
-    def _search(self, block: Block, variants: Sequence[int], sift: Sift[R]) -> list[list[R]]:
+    def _search[R](self, block: Block, variants: Sequence[int], sift: Sift[R]) -> list[list[R]]:
         runner, threads = self._runner, self._runner.threads_per_task
         bases = [self.bases[n] if n < len(self.bases) else -1 for n, _ in block]
         *routes, isolations = runner.each_later(
@@ -193,7 +191,7 @@ def _scan(
     return rows, keys
 
 
-def _merge(
+def _merge[R](
     found: list[Callable[[], tuple[Ints, Keys]]],
     isolations: Callable[[], list[Ints]],
     counts: Ints,

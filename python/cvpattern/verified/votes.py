@@ -74,7 +74,7 @@ def propose(
     for block, matches in index.search(
         pictures, numbers, search.variants, _matches, runner.progress
     ):
-        flat = [each for own in matches for each in own]
+        flat = [*own for own in matches]
         keypoints = index.keypoints(
             np.concatenate([each.others for each in flat]),
             np.concatenate([each.matched for each in flat]),
