@@ -29,6 +29,7 @@ struct alignas(64) Panel {
   std::uint8_t bytes[kLanes * kDescriptorSize];
   std::int32_t terms[kLanes];
   std::int32_t groups[kLanes];
+  std::int32_t peak;  // for a kernel that must bound its partial sums
 };
 
 // A term that puts an unused column beyond every limit.

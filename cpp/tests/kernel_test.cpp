@@ -13,12 +13,12 @@
 namespace cvpattern::search {
 namespace {
 
-// Bytes take `levels` evenly spaced values. Few levels give ties and the extreme distances.
-std::vector<Descriptor> draw(Random& random, std::size_t count, int levels) {
+// Bytes take `levels` evenly spaced values up to `top`. Few give ties and the extreme distances.
+std::vector<Descriptor> draw(Random& random, std::size_t count, int levels, int top) {
   std::vector<Descriptor> descriptors(count);
   for (Descriptor& descriptor : descriptors) {
     const bool flat = random.below(4) == 0;
-    for (std::uint8_t& bin : descriptor) bin = random.below(levels) * (255 / (levels - 1));
+    for (std::uint8_t& bin : descriptor) bin = random.below(levels) * top / (levels - 1);
     if (flat) descriptor.fill(descriptor[0]);
   }
   return descriptors;
@@ -28,9 +28,10 @@ std::vector<Descriptor> draw(Random& random, std::size_t count, int levels) {
 struct Problem {
   explicit Problem(int seed) : random(seed) {
     const int levels = seed % 2 == 0 ? 2 : 256;
+    const int top = seed % 3 == 0 ? 255 : 60 + random.below(70);  // AVX2 has a path for small ones
     const int edges[] = {1, 15, 16, 17, 32, 33, kTileColumns};
-    columns = draw(random, seed < 7 ? edges[seed] : 1 + random.below(kTileColumns), levels);
-    queries = draw(random, 1 + random.below(20), levels);
+    columns = draw(random, seed < 7 ? edges[seed] : 1 + random.below(kTileColumns), levels, top);
+    queries = draw(random, 1 + random.below(20), levels, top);
     const Span<Descriptor> all = columns;
     const std::size_t cut = random.below(all.size());
     set = DescriptorSet({{all.subspan(0, cut), 0}, {all.subspan(cut, all.size() - cut), 1}});
@@ -74,6 +75,24 @@ TEST_P(EachKernel, FindsEveryColumnWithinTheLimit) {
         });
     for (std::size_t i = 0; i < found.size(); ++i) {
       ASSERT_EQ(found[i], problem.hits(problem.rows[i])) << "seed " << seed;
+    }
+  }
+}
+
+// A flat row and a flat column have the greatest product for their norms.
+TEST_P(EachKernel, NoTwoValuesOverflow) {
+  Block block(GetParam());
+  Descriptor row{}, column{};
+  for (int c = 0; c < 256; ++c) {
+    column.fill(c);
+    block.load(DescriptorSet(Span<Descriptor>(&column, 1)), single_list(1).members);
+    for (int r = 0; r < 256; ++r) {
+      row.fill(r);
+      std::int32_t found = -1;
+      block.find_all(
+          1, [&](std::size_t) { return Row{&row, kNoGroup, kMaxDistance}; },
+          [&](std::size_t, Number, std::int32_t distance) { found = distance; });
+      ASSERT_EQ(found, kDescriptorSize * (r - c) * (r - c)) << r << " and " << c;
     }
   }
 }
