@@ -58,7 +58,12 @@ def discover(folder: Path, file: Path) -> tuple[Cost, float]:
         db.execute("DELETE FROM work")
     with tempfile.TemporaryDirectory() as scratch:
         cost = run("discover", file, "--json", out := Path(scratch) / "result.json")
-        result = json.loads(out.read_text())
+        return cost, f1_of(out, folder)
+
+
+def f1_of(saved: Path, folder: Path) -> float:
+    """Of a result on some or all of a suite's images."""
+    result = json.loads(saved.read_text())
     suite = json.loads((folder / "truth.json").read_text())
     stored = {Path(image["path"]).name for image in result["images"]}
     objects = {
@@ -67,7 +72,7 @@ def discover(folder: Path, file: Path) -> tuple[Cost, float]:
         if len(own := [each for each in every if each["image"] in stored]) > 1
     }
     counts = count_task(result, {"objects": objects}, suite)
-    return cost, 2 * counts["right"] / (counts["found"] + counts["true"])
+    return 2 * counts["right"] / (counts["found"] + counts["true"])
 
 
 def main() -> None:

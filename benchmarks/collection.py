@@ -4,10 +4,12 @@ python benchmarks/collection.py FOLDER [--late 10] [--kills 20] [--keep DIR]
 
 All but a few images are indexed and discovered; then the few are added. Each step is a whole
 process, timed against a fresh `cvpattern discover FOLDER`. Then come searches in the open
-collection and, with --kills, runs that are killed at random moments and resumed.
+collection and, with --kills, runs that are killed at random moments and resumed. If plant.py made
+the folder, the results are scored too.
 """
 
 import argparse
+import json
 import random
 import resource
 import statistics
@@ -17,16 +19,19 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import cvpattern
-from timing import default_extraction
+from archive import f1_of, images_in
+from score import Group, Region, match, region
+from timing import CVPATTERN, default_extraction
 
-COMMAND = [sys.executable, "-m", "cvpattern"]
+BOXES = 40
 
 
 def run(*arguments: object) -> None:
-    subprocess.run([*COMMAND, *map(str, arguments), "--quiet"], check=True)
+    subprocess.run([*CVPATTERN, *map(str, arguments), "--quiet"], check=True)
 
 
 def timed(work: Callable[[], object]) -> tuple[float, float]:
@@ -76,6 +81,32 @@ def searches(images: list[Path], file: Path) -> None:
         )
 
 
+def boxes(suite: Path, scratch: Path) -> None:
+    """How many other instances a search finds from the box around a planted one."""
+    things = json.loads((suite / "truth.json").read_text())["tasks"][0]["objects"].values()
+    true = [[region(each["image"], each, {}) for each in thing] for thing in things]
+    pairs = [(query, [x for x in thing if x is not query]) for thing in true for query in thing]
+    pairs = random.Random(3).sample(pairs, min(BOXES, len(pairs)))
+
+    def found(query: Region, others: Group) -> int:
+        left, top, right, bottom = query.shape.bounds
+        hits = collection.search(suite / query.image, box=(left, top, right - left, bottom - top))
+        regions = [
+            region(Path(hits.images[each.image].path).name, {"polygon": each.polygon}, {})
+            for pattern in hits.patterns[:1]
+            for each in pattern.instances[1:]
+        ]
+        return len(match(regions, others, 0.5))
+
+    with cvpattern.Collection(scratch / "searched.cvp") as collection:
+        collection.add(images_in(suite))
+        before = sum(starmap(found, pairs))
+        cvpattern.discover(collection)
+        after = sum(starmap(found, pairs))
+    total = sum(len(others) for _, others in pairs)
+    print(f"{len(pairs)} boxes find {before} of {total} other instances; {after} after a discover")
+
+
 def kills(images: list[Path], count: int, scratch: Path) -> None:
     """Half of the kills hit indexing, and half discovery."""
     chance, counts = random.Random(2), [0]
@@ -86,7 +117,7 @@ def kills(images: list[Path], count: int, scratch: Path) -> None:
         seconds, _ = timed(partial(run, command, whole, *rest))
         hits = 0
         for _ in range(count // 2):
-            process = subprocess.Popen([*COMMAND, command, broken, *rest, "--quiet"])
+            process = subprocess.Popen([*CVPATTERN, command, broken, *rest, "--quiet"])
             time.sleep(start_up[0] + chance.uniform(0, seconds / (7 if rest else 2)))
             process.kill()
             hits += process.wait() != 0
@@ -112,13 +143,17 @@ def main() -> None:
         "--keep", type=Path, help="a new folder to leave fresh.json and grown.json in"
     )
     args = parser.parse_args()
-    images = sorted(path for path in args.folder.iterdir() if path.suffix in (".jpg", ".png"))
+    images = images_in(args.folder)
     with tempfile.TemporaryDirectory() as temporary:
         scratch = args.keep or Path(temporary)
         scratch.mkdir(exist_ok=not args.keep)
         if args.late:
             growth(images, args.late, scratch)
             searches(images, scratch / "growing.cvp")
+        if args.late and (args.folder / "truth.json").exists():
+            for name in ("fresh", "grown"):
+                print(f"F1, {name}: {f1_of(scratch / f'{name}.json', args.folder):.3f}")
+            boxes(args.folder, scratch)
         if args.kills:
             kills(images, args.kills, scratch)
 

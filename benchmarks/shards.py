@@ -17,10 +17,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from unittest.mock import patch
 
 import dask.config
+import numpy as np
 from distributed import Client, LocalCluster
 
 import cvpattern
@@ -32,6 +34,7 @@ from cvpattern.results.saving import to_json
 from cvpattern.runtime import Runner
 from cvpattern.runtime.cluster import ClusterRunner
 from cvpattern.verified.index import train_partition
+from cvpattern.verified.postings import even_bounds
 from cvpattern.verified.proposing import Search
 from cvpattern.verified.routing import build_index
 from cvpattern.verified.votes import propose
@@ -75,19 +78,24 @@ class Sharded(Runner):
 
 def in_one_process(images: Path, counts: Sequence[int]) -> None:
     """The search alone, with nothing to send."""
-    header("In one process", "Shards", "CPU ms an image: search")
+    header("In one process", "Shards", "CPU ms an image: search", "Shards that a query visits")
     cache = PixelCache(0)
     read = partial(picture_of, mask=None, detail="default", cache=cache)
     sources = [source_for(str(path)) for path in images_in(images)]
     pictures = list(Runner().map(None, read, sources, len(sources)))
     numbers, partition = range(len(pictures)), train_partition(pictures, 1)
+    probed = partition.probe(np.vstack([picture.descriptors for picture in pictures[::10]]))
     spent = []
     for runner in map(Sharded, counts):
         start = time.process_time()
         index = build_index(pictures, numbers, runner, partition)
         list(propose(pictures, numbers, index, Search.of(VerifiedOptions()), runner))
         spent.append(time.process_time() - start)
-        row(runner.places, f"{1000 * spent[-1] / len(pictures):.1f} ({spent[-1] / spent[0]:.2f}×)")
+        cost = f"{1000 * spent[-1] / len(pictures):.1f} ({spent[-1] / spent[0]:.2f}×)"
+        shards = pairwise(even_bounds(partition, runner.places))
+        visits = sum(((low <= probed) & (probed < high)).any(axis=1).mean() for low, high in shards)
+        row(runner.places, cost, f"{visits:.1f}")
+    print(f"\n{sum(map(len, pictures)) / len(pictures):,.0f} features an image")
 
 
 def measure(images: Path, workers: int) -> tuple[cvpattern.Result, list[float], int]:
