@@ -113,8 +113,8 @@ def _print(sheet: Sheet, layout: Layout, drawing: Drawing) -> Cutting:
     cutting = _part(sheet, cv2.GaussianBlur(tones, (0, 0), _INK_SPREAD), placing)
     if not layout.ground.drawn:
         pixels = cutting.working.pixels
-        ink, paper = np.quantile(pixels[::2, ::2], (0.02, 0.9))
-        np.minimum(pixels, np.uint8(paper - _GRAIN * (paper - ink)), out=pixels)
+        darkest, paper = np.quantile(pixels[::2, ::2], (0.02, 0.9))
+        np.minimum(pixels, np.uint8(paper - _GRAIN * (paper - darkest)), out=pixels)
     return cutting
 
 

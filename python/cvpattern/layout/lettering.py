@@ -99,4 +99,5 @@ class _Lines:
         x, y, width, height = self.boxes[self.lines >= 0].T
         above, beside = (np.rint(share * height).astype(np.int32) for share in (_ABOVE, _BESIDE))
         sides = np.column_stack([x - beside, y - above, x + width + beside, y + height + above])
-        return np.asarray(np.maximum(sides[:, [1, 0, 3, 2]] if self._turned else sides, 0))
+        upright = sides[:, [1, 0, 3, 2]] if self._turned else sides
+        return upright.clip(0)

@@ -34,7 +34,7 @@ def match(
     second = forward.feature[first, place]
     mutual = np.flatnonzero((backward.feature[second] == first[:, None]).any(axis=1))
     kept = mutual[np.argsort(forward.distance[first, place][mutual], kind="stable")[:limit]]
-    return np.column_stack([first, second])[kept][:, order].astype(np.int32)
+    return np.asarray(np.column_stack([first, second])[kept][:, order], np.int32)
 
 
 def keypoints(

@@ -89,7 +89,8 @@ def _point_pairs(
     own = int(region[members[0]])
     rows = [graph.indices[graph.indptr[q] : graph.indptr[q + 1]] for q in members]
     edges = np.column_stack([members.repeat([len(row) for row in rows]), np.concatenate(rows)])
-    edges = edges[region[edges[:, 1]] > own]
+    later = region[edges[:, 1]] > own
+    edges = edges[later]
     for (other,), shared in _grouped(region[edges[:, 1:]], edges):
         sample = shared[:: len(shared) // _PAIRS_SHOWN + 1]
         yield (own, other), (len(shared), points[sample].reshape(-1, 4))

@@ -51,12 +51,13 @@ def _box_of(page: Any, image: Placed) -> np.ndarray:
 def _figures(boxes: np.ndarray, scales: np.ndarray) -> list[np.ndarray]:
     """The indices of the strips, tiles or layers that make up each picture."""
     same = np.abs(boxes[:, None] - boxes) < _TOUCHING
-    meet = np.abs(boxes[:, None, 2:] - boxes[:, :2]) < _TOUCHING
+    gaps = boxes[:, None, 2:] - boxes[:, :2]
+    meet = np.abs(gaps) < _TOUCHING
     in_line = same[..., :2] & same[..., 2:]
     strips = (meet & in_line[..., ::-1]).any(axis=2)
-    strips &= np.abs(np.log(scales[:, None] / scales)) < np.log(_ALIKE) + _TOUCHING / np.ptp(
-        boxes.reshape(-1, 2, 2), axis=1
-    ).min(axis=1).clip(_TOUCHING)
+    shortest = np.ptp(boxes.reshape(-1, 2, 2), axis=1).min(axis=1).clip(_TOUCHING)
+    unlike = np.log(scales[:, None] / scales)
+    strips &= np.abs(unlike) < np.log(_ALIKE) + _TOUCHING / shortest
     figure = np.arange(len(boxes))
     for one, other in np.argwhere(strips | same.all(axis=2)).tolist():
         figure[figure == figure[other]] = figure[one]

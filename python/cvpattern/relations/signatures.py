@@ -45,7 +45,7 @@ def _onto(extent: Extent) -> Doubles:
 
 def in_pixels(extent: Extent, size: Size) -> Doubles:
     """The map from the unit square onto that part of an image."""
-    return _onto((-0.5, -0.5, size[0] - 0.5, size[1] - 0.5)) @ _onto(extent)
+    return np.asarray(_onto((-0.5, -0.5, size[0] - 0.5, size[1] - 0.5)) @ _onto(extent))
 
 
 @cache

@@ -45,8 +45,9 @@ def _waves(grey: np.ndarray) -> Doubles:
     rows, columns = len(grey) // 8, grey.shape[1] // 8
     blocks = grey[: 8 * rows, : 8 * columns].reshape(rows, 8, columns, 8).swapaxes(1, 2)
     chosen = np.arange(0, rows * columns, 1 + rows * columns // _BLOCKS)
-    basis = np.cos(np.pi / 16 * np.c_[:8] * np.r_[1:16:2]) * np.c_[[8**-0.5, *[0.5] * 7]]
-    return np.asarray(basis @ blocks[np.divmod(chosen, columns or 1)] @ basis.T)
+    basis: Doubles = np.cos(np.pi / 16 * np.c_[:8] * np.r_[1:16:2]) * np.c_[[8**-0.5, *[0.5] * 7]]
+    sample: Bytes = blocks[np.divmod(chosen, columns or 1)]
+    return np.asarray(basis @ sample @ basis.T)
 
 
 def jpeg_step(grey: Bytes) -> float:
@@ -108,8 +109,8 @@ def has_spectrum_of_enlargement(large: Bytes, small: Bytes, limit: float) -> boo
 def _powers(pixels: Bytes, limit: float) -> list[float]:
     """The mean power along the rows in each band, for a finest wave of ``limit`` per pixel."""
     rows = pixels[:: 1 + len(pixels) // _ROWS].astype(np.float32)
-    rows = (rows - rows.mean(axis=1, keepdims=True)) * np.hanning(rows.shape[1])
-    power = (np.abs(np.fft.rfft(rows)) ** 2).mean(axis=0)
+    tapered = (rows - rows.mean(axis=1, keepdims=True)) * np.hanning(rows.shape[1])
+    power = (np.abs(np.fft.rfft(tapered)) ** 2).mean(axis=0)
     waves = np.fft.rfftfreq(rows.shape[1]) / limit
     bands = [power[(waves >= low) & (waves <= high)] for low, high in _BANDS]
     return [float(band.sum() / max(len(band), 1)) for band in bands]

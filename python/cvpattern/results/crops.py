@@ -87,7 +87,8 @@ def side_needed(instance: Instance, side: int) -> float:
 def crop_from_image(rectification: Rectification, size: Size) -> Doubles:
     """The homography from the full-size image to a crop of ``size``."""
     x, y, width, height = rectification.frame
-    return _window(x, y, size[0] / width, size[1] / height) @ rectification.plane_from_image
+    window = _window(x, y, size[0] / width, size[1] / height)
+    return np.asarray(window @ rectification.plane_from_image)
 
 
 def cut(instance: Instance, pixels: Bytes, size: Size, fill: int = 128) -> Bytes:

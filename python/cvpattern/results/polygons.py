@@ -17,7 +17,7 @@ def project(transform: Doubles, points: Doubles) -> Doubles:
     mapped = points @ transform[:, :2].T + transform[:, 2]
     if abs(np.sign(mapped[:, 2]).sum()) != len(points):
         return np.full(points.shape, np.nan)
-    return mapped[:, :2] / mapped[:, 2:]
+    return np.asarray(mapped[:, :2] / mapped[:, 2:])
 
 
 def corners(box: Box) -> Doubles:

@@ -22,7 +22,8 @@ def pairs_of(proposed: Iterable[tuple[int, Proposals]]) -> list[Pair]:
         return []
     rows = np.frombuffer(b"".join(each.tobytes() for _, each in proposed), _core.PROPOSAL)
     own = np.repeat([image for image, _ in proposed], [len(each) for _, each in proposed])
-    ends = np.column_stack([np.minimum(own, rows["picture"]), np.maximum(own, rows["picture"])])
+    lesser, greater = np.minimum(own, rows["picture"]), np.maximum(own, rows["picture"])
+    ends = np.column_stack([lesser, greater])
     order = np.lexsort((-rows["support"], ends[:, 1], ends[:, 0]))
     rows, ends = rows[order], ends[order]
     starts = np.flatnonzero(np.diff(ends, axis=0, prepend=-1).any(axis=1)).tolist()

@@ -59,7 +59,8 @@ def _box(picture: Picture) -> Box:
 def _fills(instance: Box, panel: Box) -> bool:
     """Whether it covers most of the panel, as an exact copy of it or of its page does."""
     low = np.maximum(instance[:2], panel[:2])
-    high = np.minimum(np.add(instance[:2], instance[2:]), np.add(panel[:2], panel[2:]))
+    ends = [np.add(box[:2], box[2:]) for box in (instance, panel)]
+    high = np.minimum(*ends)
     return bool(2 * np.prod((high - low).clip(0)) > math.prod(panel[2:]))
 
 
