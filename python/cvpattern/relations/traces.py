@@ -4,6 +4,7 @@ from functools import cache
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from .._util.arrays import Bytes, Doubles, Flags
 
@@ -46,7 +47,7 @@ def _waves(grey: np.ndarray) -> Doubles:
     blocks = grey[: 8 * rows, : 8 * columns].reshape(rows, 8, columns, 8).swapaxes(1, 2)
     chosen = np.arange(0, rows * columns, 1 + rows * columns // _BLOCKS)
     basis: Doubles = np.cos(np.pi / 16 * np.c_[:8] * np.r_[1:16:2]) * np.c_[[8**-0.5, *[0.5] * 7]]
-    sample: Bytes = blocks[np.divmod(chosen, columns or 1)]
+    sample: NDArray[np.uint8 | np.float32] = blocks[np.divmod(chosen, columns or 1)]
     return np.asarray(basis @ sample @ basis.T)
 
 

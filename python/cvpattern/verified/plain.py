@@ -1,6 +1,5 @@
 """Which panels are too plain to be matched, so that finding nothing in them clears nothing."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from .._core import verified as _core
 from ..features.pictures import MIN_FEATURES, Picture
+from ..layout.boxes import Box as Sides
 from ..layout.cuttings import Mark, Role
 from ..results.model import Findings, ImageInfo
 from ..results.polygons import Box, bounding_box
@@ -58,10 +58,8 @@ def _box(picture: Picture) -> Box:
 
 def _fills(instance: Box, panel: Box) -> bool:
     """Whether it covers most of the panel, as an exact copy of it or of its page does."""
-    low = np.maximum(instance[:2], panel[:2])
-    ends = [np.add(box[:2], box[2:]) for box in (instance, panel)]
-    high = np.minimum(*ends)
-    return bool(2 * np.prod((high - low).clip(0)) > math.prod(panel[2:]))
+    whole = Sides.sized(*panel)
+    return 2 * (Sides.sized(*instance) & whole).area > whole.area
 
 
 def _reading_order(box: Box) -> tuple[int, int]:
